@@ -21,15 +21,15 @@ from turnkeeper.features.prosody import HOLD_SECONDS
 from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.model import Model
 from turnkeeper.models.thresholds import DEFAULT_EAGERNESS
-from turnkeeper_export.corpus import INDEX, read_corpora, sample, select
+from turnkeeper_export.corpus.labelling.turns import PROOF_SECONDS
+from turnkeeper_export.corpus.turns import INDEX, read_corpora, sample, select
 from turnkeeper_export.evaluation import metric, summary
-from turnkeeper_export.evaluation.take import Take
-from turnkeeper_export.labelling.turns import PROOF_SECONDS
-from turnkeeper_export.reports import figures
-from turnkeeper_export.training import refit
-from turnkeeper_export.training.censored import evidence
+from turnkeeper_export.evaluation.reports import figures
+from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.training.draft import Draft
-from turnkeeper_export.training.rows import group_hash
+from turnkeeper_export.training.pause import refit
+from turnkeeper_export.training.pause.censored import evidence
+from turnkeeper_export.training.pause.rows import group_hash
 from turnkeeper_export.work import ModelName, spread, workers
 
 USER = "learners"
@@ -91,7 +91,7 @@ _scorers = {}
 
 def _outcomes(bundles, turn):
     """The bundles differ only in their scorers, so one take serves them all."""
-    take, outcomes = Take(ModelName(str(bundles[0])).runner(), turn.samples()), []
+    take, outcomes = Playthrough(ModelName(str(bundles[0])).runner(), turn.samples()), []
     for path in bundles:
         if path not in _scorers:
             _scorers[path] = Model(path).score

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from turnkeeper_export.corpus import by_corpus, read_corpora, select
+from turnkeeper_export.corpus.turns import by_corpus, read_corpora, select
 from turnkeeper_export.work import ModelName
 
 JUDGED = ("calls", "learners", "dictation")

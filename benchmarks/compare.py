@@ -9,7 +9,7 @@ from common import OURS, dev_turns, parser, verdict
 from turnkeeper_export.evaluation import summary
 from turnkeeper_export.evaluation.measure import COMMON_TIMER_COLUMN, DEFAULT_COLUMN, measure
 from turnkeeper_export.evaluation.metric import DELAYS, Sweep
-from turnkeeper_export.reports.pictures import trade_off
+from turnkeeper_export.evaluation.reports.pictures import trade_off
 from turnkeeper_export.work import spread, workers
 
 PEER, TIMER = "Smart Turn v3.2", "silence timer"

@@ -19,10 +19,10 @@ from turnkeeper.units import RATE
 from turnkeeper.words.dictionary import entries
 from turnkeeper.words.domain.parser import Parser
 from turnkeeper.words.heard import UNKNOWN
-from turnkeeper_export.corpus import read_corpora, sample, select
+from turnkeeper_export.corpus.turns import read_corpora, sample, select
 from turnkeeper_export.evaluation import metric
-from turnkeeper_export.floor.episodes import KITCHEN, in_condition
-from turnkeeper_export.scenes import Scenery
+from turnkeeper_export.synthetic.scenes import Scenery
+from turnkeeper_export.training.floor.episodes import KITCHEN, in_condition
 
 PAUSE_SECONDS = (0.3, 1.5)
 UNRELATED = 150  # turns, half of `learners` and half of `calls`

@@ -7,12 +7,12 @@ from common import OURS, dev_turns, parser
 
 from turnkeeper.engine.options import Options
 from turnkeeper_export.evaluation import metric, summary
-from turnkeeper_export.evaluation.take import Take
+from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.work import spread, workers
 
 
 def outcomes(turn):
-    take = Take(OURS["default"].runner(), turn.samples())
+    take = Playthrough(OURS["default"].runner(), turn.samples())
     return [
         (*metric.outcome(metric.responds(events), turn), splits > 0, delay)
         for events in (take.play(Options(expect=kind)).events for kind in (None, turn.expect))

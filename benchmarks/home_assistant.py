@@ -34,7 +34,7 @@ from turnkeeper import Keeper, Model, Replay
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.events import TurnEnd
 from turnkeeper.units import RATE
-from turnkeeper_export.corpus import CorpusTurn, by_corpus, read_corpora, select
+from turnkeeper_export.corpus.turns import CorpusTurn, by_corpus, read_corpora, select
 from turnkeeper_export.evaluation.metric import EARLY_SECONDS
 
 RULES = (0.7, 1.25)  # seconds of silence: Home Assistant's "default" and "relaxed"

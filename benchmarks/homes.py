@@ -10,8 +10,8 @@ from turnkeeper import Keeper
 from turnkeeper.events import SpeechStart
 from turnkeeper.units import RATE
 from turnkeeper_export.evaluation import homes
-from turnkeeper_export.household import SOUNDS, household
-from turnkeeper_export.scenes import SCENES, scaled
+from turnkeeper_export.synthetic.household import SOUNDS, household
+from turnkeeper_export.synthetic.scenes import SCENES, scaled
 from turnkeeper_export.work import spread, workers
 
 _GIVES_UP = 3.0  # seconds of silence after which Pipecat ends a turn whatever Smart Turn said

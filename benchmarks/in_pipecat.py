@@ -31,7 +31,7 @@ from turnkeeper import Model, Replay
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.integrations.pipecat import TurnkeeperAnalyzer
 from turnkeeper.units import RATE, Samples
-from turnkeeper_export.corpus import CorpusTurn, by_corpus, read_corpora, select
+from turnkeeper_export.corpus.turns import CorpusTurn, by_corpus, read_corpora, select
 from turnkeeper_export.evaluation.metric import outcome
 
 

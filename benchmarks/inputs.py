@@ -16,7 +16,7 @@ import numpy as np
 import soundfile
 
 from turnkeeper import Keeper, Model, Replay
-from turnkeeper.audio.echo import EchoCanceller
+from turnkeeper.audio.echo.canceller import EchoCanceller
 from turnkeeper.audio.files import read
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.models.bundle import DATA

@@ -15,16 +15,16 @@ import numpy as np
 
 from turnkeeper import Keeper
 from turnkeeper.models.model import Model
-from turnkeeper.replay import Replay
+from turnkeeper.runners.replay import Replay
 from turnkeeper.units import RATE
-from turnkeeper_export.interruptions.home import HEARD, INTERRUPTING, TRIAL, Device, Home, Session
+from turnkeeper_export.synthetic.overlaps import HEARD, INTERRUPTING, TRIAL, Home, Session, Talker
 
 DEVICES = {
-    "echo as loud as the person": Device(0),
-    "echo 10 dB louder": Device(10),
-    "as loud; distortion, two clocks": Device(0, cheap=True),
-    "the same; volume and delay jump every 20 s": Device(0, cheap=True, upset=True),
-    "a microphone that leaves no echo": Device(None),
+    "echo as loud as the person": Talker(0),
+    "echo 10 dB louder": Talker(10),
+    "as loud; distortion, two clocks": Talker(0, cheap=True),
+    "the same; volume and delay jump every 20 s": Talker(0, cheap=True, upset=True),
+    "a microphone that leaves no echo": Talker(None),
 }
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from common import verdict
 
 from turnkeeper import Replay
-from turnkeeper.models.policy import Policy
+from turnkeeper.dialogue.policy import Policy
 from turnkeeper.models.thresholds import Thresholds
 from turnkeeper.units import FRAME_SECONDS
 from turnkeeper_export.bidding.experiment import Plan

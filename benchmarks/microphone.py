@@ -17,7 +17,7 @@ from turnkeeper import Keeper, Live, Model
 from turnkeeper.audio.microphone import Microphone
 from turnkeeper.events import Event
 from turnkeeper.units import FRAME, RATE, Samples
-from turnkeeper_export.corpus import read_corpora, select
+from turnkeeper_export.corpus.turns import read_corpora, select
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import paced
 
-from turnkeeper.live import BUDGETS
+from turnkeeper.runners.meter import BUDGETS
 
 FAULT_SECONDS, CALM_SECONDS = 20, 20
 

@@ -21,7 +21,7 @@ import peer
 from support.container import own_cgroups
 from support.service import TURNKEEPER
 from turnkeeper import Keeper, Model, Replay
-from turnkeeper.live import BUDGETS
+from turnkeeper.runners.meter import BUDGETS
 from turnkeeper.units import FRAME, FRAME_SECONDS, RATE
 
 # The slow end of what public benchmarks give for one core, against a 2.6 GHz Xeon.

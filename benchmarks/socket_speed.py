@@ -14,7 +14,7 @@ import paced
 import psutil
 
 from support.service import serving
-from turnkeeper.live import BUDGETS
+from turnkeeper.runners.meter import BUDGETS
 
 PACED_SECONDS, FAST_SECONDS = 10, 120
 COMMANDS = 2000

@@ -14,7 +14,7 @@ from turnkeeper.engine.options import Options
 from turnkeeper.events import TurnEnd
 from turnkeeper.models.thresholds import Waits
 from turnkeeper_export.evaluation import metric
-from turnkeeper_export.evaluation.take import Take
+from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.work import spread, workers
 
 PAPERS_DELAY, ACTION_SHARE, LISTENING = 0.853, 0.6, 1.2
@@ -50,7 +50,7 @@ def outcome(events, turn):
 
 
 def with_tree(turn):
-    take = Take(OURS["lean"].runner(), turn.samples())
+    take = Playthrough(OURS["lean"].runner(), turn.samples())
     play = partial(take.play, Options(eagerness=1), adapt=tree_alone)  # 1: no waiting for a breath
     return [
         [outcome(play(TreeWaits(scale, two)).events, turn) for scale in SCALES]
@@ -59,7 +59,7 @@ def with_tree(turn):
 
 
 def with_default(turn):
-    take = Take(OURS["default"].runner(), turn.samples())
+    take = Playthrough(OURS["default"].runner(), turn.samples())
     return [outcome(take.play(Options(eagerness)).events, turn) for eagerness in (0.5, 0.25)]
 
 

@@ -16,8 +16,8 @@ from turnkeeper.engine.stages import waited
 from turnkeeper.units import RATE
 from turnkeeper.words.heard import Heard
 from turnkeeper.words.recogniser import Recogniser
-from turnkeeper_export.corpus import read_corpora, sample, select
-from turnkeeper_export.evaluation.take import Take
+from turnkeeper_export.corpus.turns import read_corpora, sample, select
+from turnkeeper_export.playthrough import Playthrough
 
 CORPORA = ("calls", "spelling", "learners")
 
@@ -25,7 +25,7 @@ CORPORA = ("calls", "spelling", "learners")
 def questions(wordless, turn):
     asked = []
     record = waited(lambda speech: asked.append(speech) or Heard())
-    Take(wordless, turn.samples()).play(Options(), adapt=lambda s: replace(s, words=record))
+    Playthrough(wordless, turn.samples()).play(Options(), adapt=lambda s: replace(s, words=record))
     return [replace(speech, first=not n) for n, speech in enumerate(asked)]  # as one turn
 
 

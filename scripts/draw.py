@@ -5,21 +5,26 @@ from collections import defaultdict
 from pathlib import Path
 
 from turnkeeper.engine.machine import TABLE
+from turnkeeper.engine.playback import PLAYBACK_TABLE
 
 DOCS = Path(__file__).parent.parent / "docs"
 _INK, _GREY, _RED, _GREEN, _AMBER = "#1f2328", "#5b6470", "#c2410c", "#047857", "#a16207"
 
 
-def state_diagram() -> str:
+def state_diagrams() -> list[str]:
+    return [_diagram(TABLE, "IDLE"), _diagram(PLAYBACK_TABLE, "QUIET")]
+
+
+def _diagram(table: dict, first: str) -> str:
     arrows = defaultdict(list)
-    for (state, signal), (target, acts) in TABLE.items():
+    for (state, signal), (target, acts) in table.items():
         arrows[state, target, ", ".join(act.name for act in acts)].append(signal.name)
     lines = [
         f"    {state.name} --> {target.name}: "
         + " / ".join(filter(None, [" or ".join(signals), acts])).lower()
         for (state, target, acts), signals in arrows.items()
     ]
-    return "\n".join(["```mermaid", "stateDiagram-v2", "    [*] --> IDLE", *lines, "```"])
+    return "\n".join(["```mermaid", "stateDiagram-v2", f"    [*] --> {first}", *lines, "```"])
 
 
 def timeline(path: Path) -> None:
@@ -70,5 +75,6 @@ def timeline(path: Path) -> None:
 
 if __name__ == "__main__":
     page = DOCS / "architecture.md"
-    page.write_text(re.sub(r"```mermaid.*?```", state_diagram(), page.read_text(), flags=re.S))
+    diagrams = iter(state_diagrams())
+    page.write_text(re.sub(r"(?s)```mermaid.*?```", lambda _: next(diagrams), page.read_text()))
     timeline(DOCS / "timeline.png")

@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 
 from turnkeeper.units import RATE
-from turnkeeper_export.piper import speak
+from turnkeeper_export.synthetic.piper import speak
 
 ROOT = Path(__file__).parent.parent
 SPEECH_RMS = 0.07  # -23 dBFS

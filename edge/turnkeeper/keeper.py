@@ -5,16 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from turnkeeper.audio.echo import EchoCanceller
+from turnkeeper.audio.echo.canceller import EchoCanceller
 from turnkeeper.audio.pcm import Converter
 from turnkeeper.commands import Command, Controls, check_number
 from turnkeeper.engine.engine import Engine
 from turnkeeper.engine.options import Options
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Reason
-from turnkeeper.live import Live
 from turnkeeper.models.model import Model
-from turnkeeper.replay import Replay
+from turnkeeper.runners.live import Live
+from turnkeeper.runners.replay import Replay
 from turnkeeper.units import FRAME, RATE, Samples
 
 Runner = Replay | Live

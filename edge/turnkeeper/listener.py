@@ -2,21 +2,20 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+from turnkeeper.audio.capture import Capture
 from turnkeeper.audio.files import read_blocks
-from turnkeeper.audio.microphone import DeviceLost, Microphone
 from turnkeeper.commands import Command
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.events import Event
+from turnkeeper.events import Event, Reason
 from turnkeeper.keeper import Keeper
 from turnkeeper.stream import EventStream
-from turnkeeper.units import FRAME, RATE
-
-_RETRY_SECONDS = 1.0  # between attempts to reopen a lost microphone
+from turnkeeper.units import FRAME, Samples
 
 
 class Listener(EventStream):
@@ -37,9 +36,9 @@ class Listener(EventStream):
         self._heard: SimpleQueue[list[Event] | Exception | None] = SimpleQueue()
         self._replay = None if file is None else self._read(file)
         if file is None:
-            self._microphone = Microphone(microphone)
+            self._microphone = Capture(microphone)
             try:
-                self._microphone.__enter__()
+                self._microphone.open()
             except TurnkeeperError:
                 self.keeper.close()
                 raise
@@ -98,27 +97,27 @@ class Listener(EventStream):
 
     def _capture(self) -> None:
         try:
-            while not self._closed.is_set():
-                self._capture_until_lost()
+            self._microphone.run(_Feeder(self.keeper, self._lock, self._heard.put))
         except Exception as error:  # the app must hear of it, in its own thread
             self._heard.put(error)
-        finally:
-            self._microphone.close()
 
-    def _capture_until_lost(self) -> None:
-        try:
-            if not self._microphone.stream:
-                self._microphone.__enter__()
-                if self._closed.is_set():
-                    return
-            for block in self._microphone:
-                with self._lock:
-                    events = self.keeper.gap(block.lost / RATE) if block.lost else []
-                    events += self.keeper.feed(block.samples, block.captured)
-                if events:
-                    self._heard.put(events)
-        except DeviceLost:
-            with self._lock:
-                self._heard.put(self.keeper.finish("device_lost"))
-            self._microphone.close()
-            self._closed.wait(_RETRY_SECONDS)
+
+@dataclass(frozen=True)
+class _Feeder:
+    keeper: Keeper
+    lock: threading.Lock
+    deliver: Callable[[list[Event]], None]
+
+    def hear(self, samples: Samples, captured: float | None) -> None:
+        self._pass_on(self.keeper.feed, samples, captured)
+
+    def gap(self, seconds: float) -> None:
+        self._pass_on(self.keeper.gap, seconds)
+
+    def finish(self, reason: Reason) -> None:
+        self._pass_on(self.keeper.finish, reason)
+
+    def _pass_on(self, step: Callable[..., list[Event]], *values: object) -> None:
+        with self.lock:
+            if events := step(*values):
+                self.deliver(events)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from voice import Voice
 
+from turnkeeper.dialogue import state as dialogue
 from turnkeeper.engine.bids import SCALE_SECONDS
-from turnkeeper.models import dialogue
 from turnkeeper.models.policy import Menu, Move
 from turnkeeper.units import FRAME, FRAME_SECONDS, RATE, Samples
 from turnkeeper_export.bidding import users

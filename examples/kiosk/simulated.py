@@ -22,7 +22,7 @@ from turnkeeper.commands import check_number
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.models.model import Model
 from turnkeeper.models.policy import Policy
-from turnkeeper.replay import Replay
+from turnkeeper.runners.replay import Replay
 from turnkeeper.units import FRAME, Samples
 
 ROOM_TONE_RMS = 0.0005  # -66 dBFS

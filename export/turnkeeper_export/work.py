@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.models.model import Model
-from turnkeeper.replay import Replay
+from turnkeeper.runners.replay import Replay
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,8 +8,8 @@ from support.laws import names, only
 from support.sounds import duration, scene, sound
 from turnkeeper import Keeper
 from turnkeeper.units import RATE
-from turnkeeper_export.household import SOUNDS, household
-from turnkeeper_export.scenes import below, rms, scaled, telephone
+from turnkeeper_export.synthetic.household import SOUNDS, household
+from turnkeeper_export.synthetic.scenes import below, rms, scaled, telephone
 
 SPEECH = rms(sound("request"))
 

@@ -7,11 +7,12 @@ from scipy import signal
 from support.laws import check_laws, names, only
 from support.sounds import scene, silence, sound
 from turnkeeper import Keeper, Model, Replay
-from turnkeeper.audio.echo import EchoCanceller
+from turnkeeper.audio.echo.canceller import EchoCanceller
+from turnkeeper.audio.echo.room_filter import RoomFilter
 from turnkeeper.audio.resampler import Resampler
-from turnkeeper.audio.room_filter import RoomFilter
 from turnkeeper.units import FRAME, RATE
-from turnkeeper_export.interruptions import sounds, variety
+from turnkeeper_export.synthetic import short_sounds as sounds
+from turnkeeper_export.synthetic import variety
 
 ANSWER = scene("long", 0.3, "coffee", 0.3, "question")
 ONSET = 5  # seconds into the answer

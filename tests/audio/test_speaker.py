@@ -7,7 +7,7 @@ import pytest
 
 from support.soundcard import needs_soundcard, soundcard
 from support.sounds import SOUNDS, scene, sound
-from turnkeeper.audio.echo import EchoCanceller
+from turnkeeper.audio.echo.canceller import EchoCanceller
 from turnkeeper.audio.microphone import Block
 from turnkeeper.audio.speaker import Track
 from turnkeeper.errors import TurnkeeperError

@@ -1,6 +1,6 @@
 import pytest
 
-from turnkeeper.models.policy import Policy
+from turnkeeper.dialogue.policy import Policy
 from turnkeeper_export.bidding.experiment import Plan
 from turnkeeper_export.bidding.menu import FOOD
 from turnkeeper_export.bidding.to_onnx import export_policy

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from turnkeeper.models import dialogue as d
+from turnkeeper.dialogue import state as d
 
 DRINK, BURGER, SIDE = range(3)
 

@@ -9,7 +9,7 @@ from turnkeeper import Keeper
 from turnkeeper.commands import Bid, Listen, Reset, SpeakingDone, SpeakingStarted
 from turnkeeper.engine.bids import LEVELS
 from turnkeeper.models.model import Model
-from turnkeeper.replay import Replay
+from turnkeeper.runners.replay import Replay
 
 SENTENCE = "request"
 OUTCOMES = ("floor_won", "floor_lost")

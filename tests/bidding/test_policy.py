@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from turnkeeper.dialogue.policy import IN_BUNDLE, Dialogue, Policy
+from turnkeeper.dialogue.state import BIDS
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.models.bundle import write_bundle
-from turnkeeper.models.dialogue import BIDS
-from turnkeeper.models.policy import IN_BUNDLE, Dialogue, Policy
 from turnkeeper_export.bidding import experiment
 from turnkeeper_export.bidding.menu import FOOD
 from turnkeeper_export.bidding.to_onnx import check_parity
@@ -76,7 +76,7 @@ def test_parity_fails_for_another_policys_dialogues(policy):
 def test_it_runs_from_a_bundle_without_the_laptops_packages(policy_bytes, tmp_path):
     write_bundle(tmp_path / "kiosk.bundle", {}, {IN_BUNDLE: policy_bytes})
     program = (
-        "import sys; from turnkeeper.models.policy import *;"
+        "import sys; from turnkeeper.dialogue.policy import *;"
         "print(Dialogue(Policy.open(sys.argv[1])).next_move().act,"
         "*{'numba', 'onnx', 'turnkeeper_export'} & set(sys.modules))"
     )

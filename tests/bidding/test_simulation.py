@@ -6,9 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from turnkeeper.cli.main import main
+from turnkeeper.dialogue.policy import Policy
+from turnkeeper.dialogue.state import SYSTEM
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.models.dialogue import SYSTEM
-from turnkeeper.models.policy import Policy
 from turnkeeper_export.bidding import experiment, paper, qtable, users
 from turnkeeper_export.bidding.assumptions import CHOICES, Assumptions
 from turnkeeper_export.bidding.menu import read_menu

@@ -5,7 +5,7 @@ import pytest
 from turnkeeper.board import bench
 from turnkeeper.cli import bench as command
 from turnkeeper.cli.main import main
-from turnkeeper.live import BUDGETS, Meter
+from turnkeeper.runners.meter import BUDGETS, Meter
 
 
 def result(model="default", cpu=0.2, **seconds):

@@ -9,8 +9,8 @@ import pytest
 from support.pi import add_card, fresh_pi, put
 from support.soundcard import needs_soundcard, soundcard
 from support.sounds import scene, silence
-from turnkeeper.board import firmware
 from turnkeeper.board.doctor import Finding, examine, hearing
+from turnkeeper.board.install import firmware
 
 DOCTOR = [sys.executable, "-m", "turnkeeper", "doctor", "--json"]
 THROTTLED = "sys/devices/platform/soc/soc:firmware/get_throttled"

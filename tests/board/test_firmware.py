@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from support.pi import CONFIG, add_card, fresh_pi, put
-from turnkeeper.board import firmware
-from turnkeeper.board.firmware import ALSA_CONFIG, BOOT_CONFIG, Applied
+from turnkeeper.board.install import firmware
+from turnkeeper.board.install.firmware import ALSA_CONFIG, BOOT_CONFIG, Applied
 from turnkeeper.errors import TurnkeeperError
 
 

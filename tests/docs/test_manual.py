@@ -22,8 +22,8 @@ def test_a_recipe_runs_and_prints_something(recipe, tmp_path, monkeypatch, capsy
 
 
 def test_the_state_diagram_is_the_tables():
-    diagram = runpy.run_path(str(ROOT / "scripts/draw.py"))["state_diagram"]()
-    assert diagram in (ROOT / "docs/architecture.md").read_text()
+    for diagram in runpy.run_path(str(ROOT / "scripts/draw.py"))["state_diagrams"]():
+        assert diagram in (ROOT / "docs/architecture.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -34,3 +34,14 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_imports_point_up_the_architectures_table():
+    table = (ROOT / "docs/architecture.md").read_text().split("| folder |")[1].split("\n\n")[0]
+    order = re.findall(r"`(\w+)(?:/|\.py)`", "".join(re.findall(r"\n\|(.*?)\|", table)))
+    package = ROOT / "edge/turnkeeper"
+    documented = package / "models/policy.py"  # nothing in the package imports it
+    for path in {*package.glob("*/**/*.py"), *package.glob("[a-z]*.py")} - {documented}:
+        own = order.index(path.relative_to(package).parts[0].removesuffix(".py"))
+        for name in re.findall(r"from turnkeeper\.(\w+)", path.read_text()):
+            assert order.index(name) <= own, f"{path} imports {name}"

@@ -1,5 +1,7 @@
 """An engine whose stages follow a script, so that a scenario's timing is exact."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -7,10 +9,11 @@ from turnkeeper.commands import Controls
 from turnkeeper.engine.engine import Engine
 from turnkeeper.engine.options import Options
 from turnkeeper.engine.stages import Stages
+from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.scorers import Score
 from turnkeeper.models.thresholds import Thresholds
-from turnkeeper.models.voice import Voice
 from turnkeeper.units import FRAME, frames
+from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard
 
 TONE = (0.1 * np.sin(np.arange(FRAME) * np.pi / 32)).astype(np.float32)
@@ -22,6 +25,7 @@ THRESHOLDS = Thresholds(
         "boost": [[0, -4], [1, 4]],
         "shortest": [[0, 0]],
         "longest": [[0, 2]],
+        "rules": Bundle.open("default").manifest["thresholds"]["rules"],
     }
 )
 
@@ -31,7 +35,16 @@ class Script(Controls):
 
     def __init__(self, **options):
         self.evidence, self.heard, self.events, self.rows, self.sent = 0.0, Heard(), [], [], []
-        stages = Stages(lambda frame, level: self._voice, self._score, self._words)
+        self.takes_floor, self.overlap = False, -1.0
+        floor = SimpleNamespace(start=lambda: None, hear=lambda *_: self.takes_floor)
+        overlap = SimpleNamespace(hear=lambda audio: self.overlap)
+        stages = Stages(
+            lambda frame, level: self._voice,
+            self._score,
+            self._words,
+            floor=floor,
+            overlap=lambda: overlap,
+        )
         self.engine = Engine(stages, THRESHOLDS, Options(**options), ("drink",))
 
     def speak(self, seconds):

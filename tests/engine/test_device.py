@@ -90,3 +90,18 @@ def test_a_late_listen_keeps_earlier_words_though_the_newest_frame_is_doubtful(s
     person = script(mode="on_listen").pause(1).speak(0.8).pause(0.1).murmur(0.03)
     person.listen(at=0.9)
     assert only(person.events, "speech_start").start == pytest.approx(1, abs=0.02)
+
+
+def test_a_late_listen_does_not_hear_the_devices_own_words(script):
+    person = script(mode="on_listen").pause(1)
+    person.speaking_started()
+    person.speak(1).speaking_done()
+    person.pause(0.4).listen(at=1.2, timeout=1)
+    (end,) = person.pause(3).events
+    assert end.reason == "no_speech"
+
+
+def test_a_late_listen_opens_no_turn_for_a_doubtful_sound(script):
+    person = script(mode="on_listen").pause(1).murmur(0.8).pause(0.1)
+    person.listen(at=0.9, timeout=1)
+    assert only(person.pause(3).events, "turn_end").reason == "no_speech"

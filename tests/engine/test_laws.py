@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from support.laws import check_laws
 from turnkeeper import commands
+from turnkeeper.engine import engine, follower
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.words.heard import Heard, Parse
 
@@ -26,12 +27,26 @@ _COMMANDS = st.one_of(
 )
 _STEPS = st.one_of(
     st.tuples(st.sampled_from(["speak", "pause"]), st.sampled_from([0.03, 0.1, 0.3, 0.6, 1.5])),
-    st.tuples(st.sampled_from(["speak", "pause", "breathe", "lose", "back"]), st.floats(0, 2)),
+    st.tuples(
+        st.sampled_from(["speak", "murmur", "pause", "breathe", "lose", "back"]), st.floats(0, 2)
+    ),
     st.tuples(st.just("send"), _COMMANDS),
     st.tuples(st.just("finish"), st.just("device_lost")),
     st.tuples(st.just("heard"), st.none() | _HEARD),
     st.tuples(st.just("evidence"), st.none() | st.floats(-9, 9)),
+    st.tuples(st.just("takes_floor"), st.booleans()),
+    st.tuples(st.just("overlap"), st.sampled_from([-1, 1])),
 )
+# Speech and a quick `respond`, then new words or a vote for the floor: chance seldom strings these.
+_PHRASES = st.builds(
+    lambda heard, floor: [
+        *[("evidence", 6), ("takes_floor", False), ("speak", 0.5), ("pause", 0.13)],
+        *[("heard", heard), ("takes_floor", floor), ("pause", 0.16)],
+    ],
+    _HEARD,
+    st.booleans(),
+)
+_RUNS = st.lists(st.lists(_STEPS, min_size=1, max_size=6) | _PHRASES, min_size=6, max_size=14)
 _OPTIONS = st.fixed_dictionaries(
     {
         "eagerness": st.floats(0, 1),
@@ -42,12 +57,34 @@ _OPTIONS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
-@given(options=_OPTIONS, steps=st.lists(_STEPS, min_size=8, max_size=40))
-def test_the_laws_hold(script, options, steps):
-    person = script(**options)
+class Watched(dict):
+    """A table that notes which of its rows were used."""
+
+    def __init__(self, table):
+        super().__init__(table)
+        self.unused = set(table)
+
+    def get(self, row):
+        self.unused.discard(row)
+        return super().get(row)
+
+
+def test_the_laws_hold_on_every_row_of_both_tables(script, monkeypatch):
+    monkeypatch.setattr(follower, "TABLE", turn := Watched(follower.TABLE))
+    monkeypatch.setattr(engine, "PLAYBACK_TABLE", playback := Watched(engine.PLAYBACK_TABLE))
+
+    @settings(max_examples=500, derandomize=True, deadline=None)
+    @given(options=_OPTIONS, runs=_RUNS)
+    def laws_hold(options, runs):
+        play(script(**options), [step for run in runs for step in run])
+
+    laws_hold()
+    assert not turn.unused | playback.unused
+
+
+def play(person, steps):
     for name, value in steps:
-        if name in ("heard", "evidence"):
+        if not callable(getattr(person, name, play)):
             setattr(person, name, value)
         elif name == "back":
             person.listen(at=max(person.engine.t - value, 0))

@@ -13,7 +13,7 @@ import pytest
 from support.soundcard import needs_soundcard, soundcard
 from support.sounds import scene
 from turnkeeper import Keeper, events
-from turnkeeper.models.policy import Policy
+from turnkeeper.dialogue.policy import Policy
 from turnkeeper.units import FRAME
 from turnkeeper_export.bidding.menu import read_menu
 

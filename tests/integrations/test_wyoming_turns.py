@@ -3,6 +3,7 @@
 import asyncio
 
 import numpy as np
+import psutil
 import pytest
 import soxr
 from wyoming.audio import AudioChunk, AudioStop
@@ -14,7 +15,8 @@ from support.wyoming_peers import INFO, connect, heard, in_front_of, say, stream
 from turnkeeper import Keeper, Replay
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.integrations.wyoming import session
-from turnkeeper.words.recogniser import Recogniser
+from turnkeeper.runners import worker
+from turnkeeper.runners.pool import Lease
 
 pytestmark = pytest.mark.anyio
 
@@ -113,8 +115,8 @@ async def test_a_satellite_that_drops_off_gets_what_it_had_said(upstream, timer,
     ("language", "words"), [("en", True), ("EN_gb", True), (None, True), ("de-DE", False)]
 )
 async def test_only_english_is_decided_with_words(upstream, model, monkeypatch, language, words):
-    asked, hear = [], Recogniser.hear
-    monkeypatch.setattr(Recogniser, "hear", lambda *args: asked.append(args) or hear(*args))
+    asked, ask = [], Lease.ask
+    monkeypatch.setattr(Lease, "ask", lambda *args: asked.append(args) or ask(*args))
     async with in_front_of(upstream, model) as uri:
         assert heard(await say(uri, scene("request", 2.5), language=language)) > duration("request")
     assert bool(asked) == words
@@ -137,6 +139,17 @@ async def test_sixteen_satellites_each_get_the_decision_they_would_get_alone(ups
     async with in_front_of(upstream, model, speculate="never") as uri:
         answers = await asyncio.gather(*(say(uri, audio) for audio in scenes))
     assert [heard(answer) for answer in answers] == [turn_end(model, audio) for audio in scenes]
+
+
+async def test_recognisers_are_bounded_and_their_crash_drops_no_satellite(upstream, model):
+    async with in_front_of(upstream, model, recognisers=2, speculate="never") as uri:
+        answers = asyncio.gather(*(say(uri, scene("long", 2.5)) for _ in range(5)))
+        await asyncio.sleep(0.5)
+        workers = [p for p in psutil.Process().children() if worker.__name__ in p.cmdline()]
+        for process in workers:
+            process.kill()
+        assert len(workers) == 2
+        assert all(heard(answer) > 1 for answer in await answers)
 
 
 async def test_it_says_so_when_a_client_keeps_ending_turns_first(upstream, timer, caplog):

@@ -14,7 +14,7 @@ from support.sounds import scene
 from turnkeeper import Keeper, TurnkeeperError
 from turnkeeper.models.bundle import FORMAT, MANIFEST, MAX_BYTES, Bundle, write_bundle
 from turnkeeper.models.model import VOICE, Model, scorer_files
-from turnkeeper.replay import Replay
+from turnkeeper.runners.replay import Replay
 
 FILES = {"models/a.onnx": b"weights" * 20, "recogniser/b": b"words"}
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from turnkeeper import TurnkeeperError
-from turnkeeper_export import corpus
-from turnkeeper_export.corpus import INDEX, read_corpora
+from turnkeeper_export.corpus import turns as corpus
+from turnkeeper_export.corpus.turns import INDEX, read_corpora
 
 TURNS = [
     {"audio": "audio/é.flac", "speech": [[0.5, 1], [1.5, 2]], "speaker": "Zoë", "split": "dev"},

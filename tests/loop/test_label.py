@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from support.sounds import duration, scene, write_wav
 from turnkeeper import TurnkeeperError
-from turnkeeper_export.corpus import read_corpora
-from turnkeeper_export.labelling import tracks, turns
-from turnkeeper_export.labelling.notes import read_notes
+from turnkeeper_export.corpus.labelling import tracks, turns
+from turnkeeper_export.corpus.labelling.notes import read_notes
+from turnkeeper_export.corpus.turns import read_corpora
 
 quickly = settings(max_examples=150, derandomize=True, deadline=None)
 HESITANT = (1, "unfinished", 0.8, "rest", 3, "question", 2.5)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import onnx
 import onnx.parser
@@ -14,10 +15,10 @@ import pytest
 from support.boards import COMMAND, wait_for
 from support.sounds import scene
 from turnkeeper.board import ssh
+from turnkeeper.client.client import Client
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.models.bundle import Bundle, write_bundle
 from turnkeeper.models.model import VOICE
-from turnkeeper.service.client import Client
 from turnkeeper.service.store import History, Store
 from turnkeeper.words.language import DOMAIN, DOMAINS_FOLDER
 
@@ -254,3 +255,10 @@ def test_a_damaged_history_means_the_settings_model(tmp_path, content):
     store.folder.mkdir()
     (store.folder / "history.json").write_bytes(content)
     assert store.active() is None
+
+
+def test_a_bundle_of_the_first_format_can_be_pushed(boards, cli):
+    board = boards("kitchen", *SMALL)
+    old = Path(__file__).parents[1] / "stored/format-1/lean.bundle"
+    assert cli("push", old, "kitchen")[0] == 0
+    assert board.status()["bundle"]["digest"] == Bundle.open(old).digest and still_answers(board)

@@ -14,10 +14,10 @@ import soundfile
 from support.boards import wait_for
 from support.sounds import duration, scene, silence, write_wav
 from turnkeeper import Keeper, TurnkeeperError
+from turnkeeper.client.client import Client
 from turnkeeper.commands import Listen
-from turnkeeper.service.client import Client
-from turnkeeper.service.recorder import AFTER_SECONDS, BEFORE_SECONDS, Recorder
-from turnkeeper.service.recordings import Limits, Recordings, Take
+from turnkeeper.recording.folder import Limits, Recordings, Take
+from turnkeeper.recording.recorder import AFTER_SECONDS, BEFORE_SECONDS, Recorder
 
 ME, SOMEONE_ELSE = 1000, 1001
 

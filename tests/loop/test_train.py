@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,14 +12,16 @@ import soundfile
 from distributed import LocalCluster
 from scipy.signal import resample_poly
 
+import turnkeeper
 from support.sounds import SAMPLE, duration, scene, sound
 from turnkeeper.cli.main import main
 from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.model import ENCODER, Model
-from turnkeeper_export.corpus import INDEX, read_corpora
-from turnkeeper_export.reports import sato
-from turnkeeper_export.training import censored, refit
+from turnkeeper_export.corpus.turns import INDEX, read_corpora
+from turnkeeper_export.evaluation.reports import sato
 from turnkeeper_export.training.draft import Draft
+from turnkeeper_export.training.pause import censored, refit
+from turnkeeper_export.training.pause.cache import CachedRows
 from turnkeeper_export.work import ModelName
 
 SCRIPT = "<script>alert(1)</script>"
@@ -257,3 +260,20 @@ def test_explain_gives_a_reason_for_each_decision_that_run_makes(cli, tmp_path):
     events = map(json.loads, cli("run", SAMPLE, "--json")[1].splitlines())
     decided = [e for e in events if e["event"] in ("respond", "cancel", "turn_end")]
     assert decided and all(re.search(f"{e['event']}[^,]* at {e['t']:.2f} s", out) for e in decided)
+
+
+def test_the_feature_cache_notices_changed_code_and_front_end(tmp_path, monkeypatch):
+    def key(model):
+        return CachedRows.of(model, tmp_path / "cache").front_end
+
+    lean = Model("lean", words=False)
+    keys = [key(lean), key(Model("default", words=False)), key(Model("lean"))]
+    lean.bundle.manifest["voice"]["start"] += 1
+    keys.append(key(lean))
+    source = shutil.ignore_patterns("data", "__pycache__")
+    copy = shutil.copytree(Path(turnkeeper.__file__).parent, tmp_path / "copy", ignore=source)
+    monkeypatch.setattr(turnkeeper, "__file__", str(copy / "__init__.py"))
+    assert key(lean) == keys[-1]
+    with (copy / "features/prosody.py").open("a") as file:
+        file.write("_VOICING = 0.6")
+    assert len({*keys, key(lean)}) == 5

@@ -9,9 +9,9 @@ from support.sounds import scene
 from turnkeeper import Keeper
 from turnkeeper.engine.options import Options
 from turnkeeper.events import Cancel, Respond
-from turnkeeper_export.corpus import CorpusTurn
+from turnkeeper_export.corpus.turns import CorpusTurn
 from turnkeeper_export.evaluation import metric, timer
-from turnkeeper_export.evaluation.take import Take
+from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.work import ModelName
 
 TURN = CorpusTurn("made", "1", Path(), ((0.5, 1.0), (1.5, 3.0)))
@@ -51,7 +51,7 @@ def test_the_curve_is_read_between_settings_and_never_beyond_the_fastest():
 
 def test_a_take_played_again_gives_what_a_fresh_stream_gives():
     runner, audio = ModelName().runner(), scene(0.5, "request", 0.7, "question", 2)
-    take = Take(runner, audio)
+    take = Playthrough(runner, audio)
     for eagerness in (0, 1, 0.5):
         with Keeper(runner, eagerness=eagerness) as keeper:
             assert take.play(Options(eagerness)).events == keeper.feed(audio) + keeper.finish()

@@ -6,8 +6,8 @@ from sklearn.datasets import make_circles
 from sklearn.svm import SVC
 
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper_export.onnx_export import check_parity, to_onnx
-from turnkeeper_export.training.svm import ReducedSvm
+from turnkeeper_export.training.onnx_export import check_parity, to_onnx
+from turnkeeper_export.training.pause.svm import ReducedSvm
 
 
 @pytest.fixture(scope="module")

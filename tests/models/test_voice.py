@@ -1,7 +1,7 @@
 """Which talk counts as a background."""
 
-from turnkeeper.models.voice import Background
 from turnkeeper.units import frames
+from turnkeeper.voice.activity import Background
 
 
 def covered_at_the_end(*stretches):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support.service import Peer, kinds, serving, wait_until
 from support.sounds import scene
 from turnkeeper import TurnkeeperError
+from turnkeeper.client.protocol import ALL_COMMANDS, MAX_LINE_BYTES, decode
 from turnkeeper.commands import command_from_dict
-from turnkeeper.service.clients import MAX_CLIENTS
-from turnkeeper.service.protocol import ALL_COMMANDS, MAX_LINE_BYTES, decode
+from turnkeeper.service.roster import MAX_CLIENTS
 
 TEXTS = st.lists(st.sampled_from('aZ0 ./="\\\n\0é😀'), max_size=8).map("".join)
 SCALARS = st.one_of(

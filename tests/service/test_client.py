@@ -8,9 +8,9 @@ from support.service import serving, wait_until
 from support.sounds import scene, sound
 from turnkeeper import Client, Keeper, TurnkeeperError
 from turnkeeper.audio.pcm import to_pcm16
+from turnkeeper.client.client import NoService
+from turnkeeper.client.inbox import Inbox
 from turnkeeper.events import Cancel, FloorLost, Respond, SpeechStart, TurnEnd
-from turnkeeper.service.client import NoService
-from turnkeeper.service.inbox import Inbox
 
 
 def until(events, kind):

@@ -50,6 +50,8 @@ def test_with_no_such_microphone_it_tells_systemd_why_and_takes_another_at_a_rel
         with serving("--no-words", "--settings", path, microphone=True, env=env) as service:
             assert systemd.recv(999) == b"READY=1"
             wait_until(lambda: systemd.recv(999).startswith(b"WATCHDOG=1\nSTATUS=no free micro"))
+            (peer := service.connect()).send("listen")
+            assert peer.until("turn_end")[-1]["reason"] == "device_lost"
             path.write_text('microphone = "virtual"')
             service.connect().ask("reload")
             microphone_is(service, "listening")

@@ -13,7 +13,7 @@ from support.soundcard import needs_soundcard, soundcard
 from support.sounds import duration, scene
 from turnkeeper import Keeper, Live, Model, Replay
 from turnkeeper.engine.options import Options
-from turnkeeper_export.evaluation.take import Take
+from turnkeeper_export.playthrough import Playthrough
 
 
 def test_nobody_speaks_after_the_wake_word_so_the_turn_ends_with_no_speech():
@@ -65,7 +65,7 @@ def test_a_slow_recogniser_costs_words_and_no_audio_and_the_loss_is_counted():
 @pytest.mark.parametrize("name", ["default", "lean"])
 def test_live_scores_the_very_feature_rows_that_training_sees(name):
     audio, model = scene(3, "unfinished", 0.6, "rest", 3, "phone_number", 3), Model(name)
-    trained_on, pauses = Take(Replay(model), audio).play(Options()), []
+    trained_on, pauses = Playthrough(Replay(model), audio).play(Options()), []
     with closing(Live(model)) as live, Keeper(live) as keeper:
         keeper.engine.observe(pauses.append)
         chunks = np.array_split(audio, 37)

@@ -7,8 +7,9 @@ import pytest
 
 from support.service import TURNKEEPER
 from support.sounds import SAMPLE
-from turnkeeper.board import install_runtime, shipped
-from turnkeeper.board.install import with_microphone
+from turnkeeper.board import shipped
+from turnkeeper.board.install import runtime as install_runtime
+from turnkeeper.board.install.setup import with_microphone
 from turnkeeper.service.settings import Settings, parse
 
 

@@ -12,9 +12,9 @@ import pytest
 from support.sounds import scene
 from turnkeeper import Keeper, Live, Model
 from turnkeeper.events import TurnEnd
-from turnkeeper.live import Meter
-from turnkeeper.live.clock import BULK_FRAMES, Clock
-from turnkeeper.live.shedding import FIRST_REST, LONGEST_REST, Ladder
+from turnkeeper.runners.clock import BULK_FRAMES, Clock
+from turnkeeper.runners.meter import Meter
+from turnkeeper.runners.shedding import FIRST_REST, LONGEST_REST, Ladder
 
 STAGES = ("words", "encoder", "models")
 
@@ -108,7 +108,7 @@ def test_a_stage_that_stays_late_is_tried_less_and_less_often():
 
 def test_a_fast_pipe_earns_time_and_loses_it_once_it_keeps_a_microphones_pace(monkeypatch):
     now = 100.0
-    monkeypatch.setattr("turnkeeper.live.clock.time.monotonic", lambda: now)
+    monkeypatch.setattr("turnkeeper.runners.clock.time.monotonic", lambda: now)
     clock = Clock()
     for _ in range(1000):
         clock.arrived(None)
@@ -123,7 +123,7 @@ def test_a_fast_pipe_earns_time_and_loses_it_once_it_keeps_a_microphones_pace(mo
 
 def test_a_fast_pipe_keeps_its_time_on_a_busy_machine(monkeypatch):
     now = 100.0
-    monkeypatch.setattr("turnkeeper.live.clock.time.monotonic", lambda: now)
+    monkeypatch.setattr("turnkeeper.runners.clock.time.monotonic", lambda: now)
     clock = Clock()
     for _ in range(30):
         now += 0.1

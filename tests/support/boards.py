@@ -10,8 +10,8 @@ from pathlib import Path
 
 from support.sounds import silence
 from turnkeeper.audio.pcm import to_pcm16
+from turnkeeper.client.link import NoService, request
 from turnkeeper.events import Clip
-from turnkeeper.service.link import NoService, request
 
 COMMAND = Path(sys.executable).with_name("turnkeeper")
 

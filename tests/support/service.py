@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from turnkeeper.audio.pcm import to_pcm16
+from turnkeeper.client.link import request
 from turnkeeper.events import EVENTS
-from turnkeeper.service.link import request
 from turnkeeper.units import RATE
 
 PATIENCE = 60  # seconds: only a fault takes this long, even on a loaded machine

@@ -18,7 +18,9 @@ from turnkeeper.integrations.wyoming.server import Server
 from turnkeeper.integrations.wyoming.upstream import Upstream
 from turnkeeper.integrations.wyoming.wire import Address
 
-SETTINGS = Settings(eagerness=0.5, max_length=60, no_speech_timeout=5, speculate="safe")
+SETTINGS = Settings(
+    eagerness=0.5, max_length=60, no_speech_timeout=5, speculate="safe", recognisers=16
+)
 _ABOUT = {
     "attribution": Attribution("tests", ""),
     "installed": True,
@@ -92,8 +94,9 @@ async def in_front_of(
     """Runs turnkeeper's service, and gives its URI."""
     upstream = Upstream(Address(stopwatch.uri), timeout)
     proxy = Proxy(model, upstream, dataclasses.replace(SETTINGS, **settings))
-    async with Server(proxy, allowed).listening(Address(uri)) as uri:
-        yield uri
+    with contextlib.closing(proxy):
+        async with Server(proxy, allowed).listening(Address(uri)) as uri:
+            yield uri
 
 
 def connect(uri):

@@ -17,13 +17,13 @@ from turnkeeper.models.bundle import DATA
 from turnkeeper.models.floor import IN_A_ROW, FloorJudge, load_floor
 from turnkeeper.words.heard import Heard, Parse
 from turnkeeper.words.language import DOMAINS_FOLDER
-from turnkeeper_export.corpus import CorpusTurn
-from turnkeeper_export.floor import evaluate_floor, rewards, train_floor
-from turnkeeper_export.floor.episodes import Episode, count_slots, episodes
-from turnkeeper_export.floor.jobs import trained
-from turnkeeper_export.floor.policy import learn
-from turnkeeper_export.floor.tables import tables
-from turnkeeper_export.floor.validation import ORACLE, SMOOTHED, WAIT, cross_validate
+from turnkeeper_export.corpus.turns import CorpusTurn
+from turnkeeper_export.training.floor import evaluate_floor, rewards, train_floor
+from turnkeeper_export.training.floor.episodes import Episode, count_slots, episodes
+from turnkeeper_export.training.floor.jobs import trained
+from turnkeeper_export.training.floor.policy import learn
+from turnkeeper_export.training.floor.tables import tables
+from turnkeeper_export.training.floor.validation import ORACLE, SMOOTHED, WAIT, cross_validate
 from turnkeeper_export.work import ModelName
 
 ORDER = {"size": "large", "coffeeDrink": "latte", "milkAmount": "soy milk"}

@@ -3,15 +3,17 @@
 import os
 import signal
 import time
+from contextlib import closing
 
 import psutil
 import pytest
 
+from support.service import wait_until
 from support.sounds import sound
 from turnkeeper.audio.pcm import to_pcm16
+from turnkeeper.runners.pool import RecogniserPool
 from turnkeeper.words.heard import Speech
 from turnkeeper.words.language import Language, general_files
-from turnkeeper.words.pool import RecogniserPool
 from turnkeeper.words.recogniser import Recogniser
 
 PATIENCE = 120  # seconds
@@ -56,3 +58,15 @@ def test_a_dead_recogniser_loses_its_turn_and_is_restarted(pool):
         time.sleep(0.05)
     assert answer(lease, rest) is None  # half a turn's words would mislead
     assert answer(lease, ORDER) == expected
+
+
+def test_a_spare_recogniser_gives_its_memory_back(language, monkeypatch):
+    monkeypatch.setattr("turnkeeper.runners.pool.SPARE_SECONDS", 0)
+    with closing(RecogniserPool(language, 2)) as pool:
+        first, second = pool.lease(), pool.lease()
+        assert answer(first, ORDER) == answer(second, ORDER)
+        spare = second.pid
+        for lease in (first, second):
+            lease.release()
+        wait_until(lambda: not psutil.pid_exists(spare))
+        assert pool.pids == [first.pid]

@@ -73,9 +73,9 @@ def _misses(stage: Result) -> bool:
 def _run(name: str, domain: str | None, words: bool, seconds: float, launched: float) -> Result:
     from turnkeeper.audio.files import read
     from turnkeeper.keeper import Keeper
-    from turnkeeper.live import Live
     from turnkeeper.models.bundle import DATA
     from turnkeeper.models.model import Model
+    from turnkeeper.runners.live import Live
     from turnkeeper.units import FRAME, FRAME_SECONDS, frames
 
     live = Live(Model(name, domain=domain, words=words))

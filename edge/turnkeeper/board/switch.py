@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from turnkeeper import paths
 from turnkeeper.board import trial
+from turnkeeper.client import link
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.service import link, paths
 from turnkeeper.service.store import History, Store
 
 _HEARING_SECONDS = 5.0  # in which it must go on taking audio with the new bundle

@@ -41,10 +41,10 @@ def _measure(bundle: str, words: bool, domain: str | None) -> dict[str, Any]:
     from turnkeeper.audio.files import read
     from turnkeeper.engine.engine import Engine
     from turnkeeper.engine.options import Options
-    from turnkeeper.live import BUDGETS
     from turnkeeper.models.bundle import DATA
     from turnkeeper.models.model import Model
-    from turnkeeper.replay import Replay
+    from turnkeeper.runners.meter import BUDGETS
+    from turnkeeper.runners.replay import Replay
     from turnkeeper.units import FRAME, frames
 
     spent: dict[str, list[float]] = defaultdict(list)

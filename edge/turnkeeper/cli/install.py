@@ -23,20 +23,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from turnkeeper.board import firmware, install, install_steps
+    from turnkeeper.board.install import firmware, setup, steps
 
     if not args.dry_run:
-        install_steps.become_root(sys.argv[1:])
-        if origin := install.newer_origin():
-            install_steps.hand_over(origin, arguments=sys.argv[1:])
-    newcomer = args.user and not install.is_member(args.user)
+        steps.become_root(sys.argv[1:])
+        if origin := setup.newer_origin():
+            steps.hand_over(origin, arguments=sys.argv[1:])
+    newcomer = args.user and not setup.is_member(args.user)
     applied = firmware.apply(args.mic, dry_run=args.dry_run) if args.mic else None
     microphone = applied.microphone if applied else None
     wyoming = _wyoming(args)
-    install_steps.carry_out(install.plan(wyoming, args.user, microphone), args.dry_run)
+    steps.carry_out(setup.plan(wyoming, args.user, microphone), args.dry_run)
     if args.dry_run:
         return 0
-    if wyoming or install_steps.SERVICE not in install_steps.installed_units():
+    if wyoming or steps.SERVICE not in steps.installed_units():
         print("the Wyoming service is running: 'journalctl -u turnkeeper-wyoming' has its address")
         return 0
     if newcomer:
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     if applied and applied.reboot:
         print("reboot to switch the microphone on, and then run 'turnkeeper status'")
         return 0
-    install.check_hearing()
+    setup.check_hearing()
     return 0
 
 

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         args.usage_error("--megabytes and --days go with 'on' or --out")
     problems: list[TurnkeeperError] = []
     if args.out and not action:
-        from turnkeeper.service.recorder_alone import record
+        from turnkeeper.recording.standalone import record
 
         loading = {"model": args.model, **arguments.model_options(args)}
         status, problems = record(args.out, args.what, args.mic, limits, loading, args.eagerness)
@@ -68,7 +68,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _connect(args: argparse.Namespace, stack: ExitStack) -> Ask:
     """To the service; or, while that is stopped, to the folder itself."""
-    from turnkeeper.service import link, paths
+    from turnkeeper import paths
+    from turnkeeper.client import link
 
     def ask_service(**message: Any) -> dict[str, Any]:
         return link.request({"command": "record", **message}, args.socket, 60)
@@ -81,7 +82,7 @@ def _connect(args: argparse.Namespace, stack: ExitStack) -> Ask:
         except link.NoService:
             if not os.access(folder, os.R_OK | os.W_OK):
                 raise
-    from turnkeeper.service.recorder import Recorder
+    from turnkeeper.recording.recorder import Recorder
 
     recorder = stack.enter_context(closing(Recorder(folder)))
     return lambda **message: recorder.request(message, os.geteuid())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from turnkeeper.cli import arguments
 from turnkeeper.cli.main import complain
-from turnkeeper.cli.timeline import Meter, Timeline
+from turnkeeper.cli.timeline import LevelBar, Timeline
 from turnkeeper.commands import EXPECTATIONS
 from turnkeeper.errors import TurnkeeperError
 
@@ -68,6 +68,6 @@ def _follow_microphone(listener: "Listener", as_json: bool) -> None:
     timeline = Timeline("Listening. Ctrl-C stops.")
     listener.keeper.engine.observe(timeline.note)
     print(timeline.heading(), flush=True)
-    with Meter(listener.keeper.engine, sys.stdout) as meter:
+    with LevelBar(listener.keeper.engine, sys.stdout) as meter:
         for event in listener:
             meter.show(event, timeline(event))

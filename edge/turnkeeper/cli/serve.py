@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
+from turnkeeper import paths
 from turnkeeper.cli import arguments
-from turnkeeper.service import paths
 
 _OVERRIDES = ("model", "domain", "words", "eagerness", "expect", "mode", "microphone")
 
@@ -49,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.reload:
-        from turnkeeper.service.link import RELOAD_SECONDS, request
+        from turnkeeper.client.link import RELOAD_SECONDS, request
 
         status = request({"command": "reload"}, args.socket, RELOAD_SECONDS)
         print(f"reloaded, with the bundle '{status['bundle']['name']}'")

@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.hosts:
         return _ask_hosts(args.hosts, args.json)
-    from turnkeeper.service.link import request
+    from turnkeeper.client.link import request
 
     try:
         status = request({"command": "status"}, args.socket)

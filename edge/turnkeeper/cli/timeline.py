@@ -69,7 +69,7 @@ def _said(text: str, slots: dict[str, str]) -> str:
     return (f'"{text}"' if text else "") + (f"  [{filled}]" if slots else "")
 
 
-class Meter:
+class LevelBar:
     """On a terminal, keeps one line below the timeline: the level, the state and the words."""
 
     _WIDTH, _RANGE_DB, _REDRAW_SECONDS = 20, 60, 0.08

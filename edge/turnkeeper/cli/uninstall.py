@@ -14,14 +14,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from turnkeeper.board import install_steps, uninstall
+    from turnkeeper.board.install import removal, steps
 
-    if not next(uninstall.plan(args.purge), None):
+    if not next(removal.plan(args.purge), None):
         print("the service is not installed")
         return 0
     if not args.dry_run:
-        install_steps.become_root(sys.argv[1:])
-    install_steps.carry_out(uninstall.plan(args.purge), args.dry_run)
-    if not args.purge and (kept := [str(path) for path in uninstall.DATA if path.exists()]):
+        steps.become_root(sys.argv[1:])
+    steps.carry_out(removal.plan(args.purge), args.dry_run)
+    if not args.purge and (kept := [str(path) for path in removal.DATA if path.exists()]):
         print(f"your data stays in {' and '.join(kept)}: --purge deletes it")
     return 0

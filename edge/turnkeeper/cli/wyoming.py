@@ -44,6 +44,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="safe",
         help="transcribe before the turn is surely over (default: when it can delay nothing)",
     )
+    parser.add_argument(
+        "--recognisers",
+        type=int,
+        default=16,
+        metavar="COUNT",
+        help="requests at once that are decided with words (default: %(default)s)",
+    )
     for flag, default, meaning in (
         ("--no-speech-timeout", 5, "give an empty transcript if nobody has spoken by then"),
         ("--max-length", 60, "end a request that goes on this long"),
@@ -65,13 +72,17 @@ def run(args: argparse.Namespace) -> int:
 
     check_number("--no-speech-timeout", args.no_speech_timeout, 0.1, 600)
     check_number("--upstream-timeout", args.upstream_timeout, 0.1, 600)
+    check_number("--recognisers", args.recognisers, 0, 64)
     if args.uri == args.upstream:
         raise TurnkeeperError("--upstream is the real speech-to-text service, and cannot be --uri")
     address, upstream = Address(args.uri), Upstream(Address(args.upstream), args.upstream_timeout)
-    settings = Settings(args.eagerness, args.max_length, args.no_speech_timeout, args.speculate)
+    settings = Settings(
+        args.eagerness, args.max_length, args.no_speech_timeout, args.speculate, args.recognisers
+    )
     proxy = Proxy(Model(args.model, **arguments.model_options(args)), upstream, settings)
     logging.basicConfig(format="turnkeeper: %(message)s", level=logging.INFO)
-    asyncio.run(_serve(Server(proxy, args.allow), address, upstream.address))
+    with contextlib.closing(proxy):
+        asyncio.run(_serve(Server(proxy, args.allow), address, upstream.address))
     return 0
 
 

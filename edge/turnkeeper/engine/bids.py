@@ -6,8 +6,8 @@ silence, and loses if the person starts a turn first.
 
 from dataclasses import dataclass
 
+from turnkeeper.engine.follower import Follower
 from turnkeeper.engine.machine import Signal, State
-from turnkeeper.engine.turns import Turns
 from turnkeeper.events import FloorLost, FloorWon
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.units import frames
@@ -18,7 +18,6 @@ SCALE_SECONDS = 1.5
 LEVELS = {"lowest": 0.1, "low": 0.3, "middle": 0.5, "high": 0.7, "highest": 0.9}  # mid-fifths
 _PRESSING = LEVELS["high"]  # from this importance, a bid does not wait out the listening threshold
 _BYSTANDER_FRAMES = frames(0.7)  # speech that opens no turn is not judged, so a timer must do
-_SPEAKING = (State.SPEECH, State.PAUSE, State.RESPONDING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,15 +29,15 @@ class _Bid:
 class Bids:
     """At most one bid stands, and each ends in one `floor_won` or one `floor_lost`."""
 
-    def __init__(self, turns: Turns, ring: FrameRing) -> None:
-        self._turns, self._ring = turns, ring
+    def __init__(self, follower: Follower, ring: FrameRing) -> None:
+        self._follower, self._ring = follower, ring
         self.standing: _Bid | None = None
 
     def place(self, importance: str | float | None) -> None:
         """The bid that this replaces loses. So does one that `None` withdraws."""
         self.lose()
         if importance == "emergency":
-            self._turns.emit(FloorWon)
+            self._follower.emit(FloorWon)
         elif importance is not None:
             value = LEVELS[importance] if isinstance(importance, str) else importance
             self.standing = _Bid(value, self._spoken_turn())
@@ -46,34 +45,33 @@ class Bids:
     def lose(self) -> None:
         if self.standing:
             self.standing = None
-            self._turns.emit(FloorLost)
+            self._follower.emit(FloorLost)
 
-    def step(self, heard_from: int | None) -> None:
-        """Since frame `heard_from` the device has been quiet, and a person would have been heard.
-        It is `None` while the device speaks."""
+    def step(self, may_win: bool) -> None:
+        """No bid may win while the device speaks, or while we could not hear a person."""
         if not self.standing:
             return
         if self._spoken_turn() not in (None, self.standing.during):
             self.lose()
-        elif heard_from is not None and self._wins(self.standing.importance, heard_from):
+        elif may_win and self._wins(self.standing.importance):
             self.standing = None
-            if self._turns.state is State.RESPONDING:
-                self._turns.signal(Signal.STOP, "take_floor")
-            self._turns.emit(FloorWon)
+            if self._follower.state is State.RESPONDING:
+                self._follower.signal(Signal.STOP, "take_floor")
+            self._follower.emit(FloorWon)
 
-    def _wins(self, importance: float, heard_from: int) -> bool:
-        turns, now = self._turns, self._ring.count
-        free_since = turns.free_since or 0
-        if now <= heard_from or now - free_since < frames(SCALE_SECONDS * (1 - importance)):
+    def _wins(self, importance: float) -> bool:
+        follower, now = self._follower, self._ring.count
+        free_since = follower.free_since or 0
+        if now - free_since < frames(SCALE_SECONDS * (1 - importance)):
             return False
-        if turns.state is State.IDLE and turns.options.mode == "on_listen":
-            recent = range(max(now - _BYSTANDER_FRAMES, free_since, heard_from), now)
+        if follower.ignores_voice:
+            recent = range(max(now - _BYSTANDER_FRAMES, free_since), now)
             return not any(map(self._ring.voiced, recent))
-        if turns.voice_starting:
+        if follower.voice_starting:
             return False
-        if turns.state is State.RESPONDING:
+        if follower.state is State.RESPONDING:
             return importance >= _PRESSING
-        return turns.state in (State.IDLE, State.WAITING)
+        return follower.state in (State.IDLE, State.WAITING)
 
     def _spoken_turn(self) -> int | None:
-        return self._turns.number if self._turns.state in _SPEAKING else None
+        return self._follower.number if self._follower.has_speech else None

@@ -1,36 +1,32 @@
 """The engine: frames and commands go in, events come out, and time is a count of frames.
 
-It decides who has the floor, the person or the device. `turns.py` follows the person's turn.
+It decides who has the floor, the person or the device. `follower.py` follows the person's turn.
 """
 
 from collections.abc import Callable
-from enum import Enum, auto
 
 from turnkeeper import commands
 from turnkeeper.engine.bids import Bids
 from turnkeeper.engine.context import Context
+from turnkeeper.engine.follower import Follower
 from turnkeeper.engine.interrupts import Interrupts
 from turnkeeper.engine.machine import Signal, State
 from turnkeeper.engine.options import Options, check_expectation
+from turnkeeper.engine.playback import PLAYBACK_TABLE, Cue, Effect, Playback
 from turnkeeper.engine.stages import Stages
+from turnkeeper.engine.timing import Timing
 from turnkeeper.engine.turn import Pause
-from turnkeeper.engine.turns import Turns
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Interrupt, Reason
 from turnkeeper.features.ring import SILENT_DB, FrameRing
 from turnkeeper.models.thresholds import Thresholds
-from turnkeeper.models.voice import Voice
 from turnkeeper.units import Samples, frames, seconds
+from turnkeeper.voice.verdict import Voice
 
 LOOK_BACK_SECONDS = 2.0  # how far back `listen` may start a turn
 _ECHO_TAIL = frames(0.25)  # the sound card and the room go on sounding after `speaking_done`
 _TALKED_OVER = frames(1.5)  # of the device's speech in a turn: it has taken the floor
-
-
-class Device(Enum):
-    QUIET = auto()
-    BACKCHANNEL = auto()
-    SPEAKING = auto()
+_TALKING = (State.SPEECH, State.TRAILING)
 
 
 class Engine:
@@ -42,11 +38,12 @@ class Engine:
         slot_names: tuple[str, ...] = (),
     ) -> None:
         self._ring = FrameRing(frames(options.max_length + LOOK_BACK_SECONDS + 1))
-        self._turns = Turns(self._ring, stages, thresholds, options)
-        self._bids = Bids(self._turns, self._ring)
+        self._timing = Timing(self._ring, thresholds, options)
+        self._follower = Follower(self._ring, self._timing, stages, options)
+        self._bids = Bids(self._follower, self._ring)
         self._interrupts = Interrupts(self._ring)
-        self._device = Device.QUIET
-        self._device_since = -_ECHO_TAIL  # the frame at which `_device` last changed
+        self._playback = Playback.QUIET
+        self._playback_since = 0  # the frame at which that last changed
         self.configure(stages, thresholds, options, slot_names)
 
     def configure(
@@ -54,9 +51,9 @@ class Engine:
     ) -> None:
         """Change models or settings between turns. Time and turn numbers run on."""
         check_expectation(options.expect, slot_names)
-        turns = self._turns
-        turns.stages, turns.thresholds, turns.options = stages, thresholds, options
-        self._slot_names = slot_names
+        self._stages, self._options, self._slot_names = stages, options, slot_names
+        self._timing.configure(thresholds, options)
+        self._follower.configure(stages, options)
         self._ring.resize(frames(options.max_length + LOOK_BACK_SECONDS + 1))
 
     @property
@@ -65,16 +62,16 @@ class Engine:
 
     @property
     def state(self) -> State:
-        return self._turns.state
+        return self._follower.state
 
     @property
     def turn(self) -> int:
         """The number of the open turn, or else of the next."""
-        return self._turns.number
+        return self._follower.number
 
     @property
     def speaking(self) -> bool:
-        return self._device is not Device.QUIET
+        return self._playback in (Playback.SPEAKING, Playback.BACKCHANNEL)
 
     @property
     def level(self) -> float:
@@ -83,113 +80,105 @@ class Engine:
 
     def observe(self, observer: Callable[[Pause], None]) -> None:
         """Show `observer` each pause as it is scored: its features, scores and thresholds."""
-        self._turns.observer = observer
+        self._timing.observer = observer
 
     def take_events(self) -> list[Event]:
-        events, self._turns.events = self._turns.events, []
-        return events
+        return self._follower.take_events()
 
     def frame(self, frame: Samples) -> None:
-        voice = self._turns.stages.voice(*self._ring.push(frame))
-        self._turns.voice = voice
-        if voiced := voice.voiced:
-            self._ring.mark_voiced()
-        self._step(voiced)
+        self._step(self._stages.voice(*self._ring.push(frame)))
 
     def gap(self, count: int) -> None:
         """`count` frames were lost. They pass as silence, so that timers still run."""
-        self._turns.voice = Voice.SILENT
         while count and (self.state is not State.IDLE or self._bids.standing):
             self._ring.skip(1)
-            self._step(False)
+            self._step(Voice.SILENT)
             count -= 1
         if count:
             self._ring.skip(count)
-            self._step(False)
+            self._step(Voice.SILENT)
 
     def finish(self, reason: Reason) -> None:
         """The audio has ended or broken off: settle the open turn and the standing bid."""
         if reason == "end_of_input":
-            self._turns.end_input()
-        self._turns.signal(Signal.ABORT, reason)
+            self._follower.end_input()
+        self._follower.signal(Signal.ABORT, reason)
         self._bids.lose()
 
     def command(self, command: commands.Command) -> None:
-        turns = self._turns
-        if command.turn is not None and command.turn != turns.number:
+        follower = self._follower
+        if command.turn is not None and command.turn != follower.number:
             raise TurnkeeperError(
-                f"turn {command.turn} is stale or wrong: this is turn {turns.number}"
+                f"turn {command.turn} is stale or wrong: this is turn {follower.number}"
             )
         match command:
             case commands.Listen(at, timeout):
-                turns.open_at(self._listen_frame(at), timeout)
+                follower.open_at(self._listen_frame(at), timeout)
             case commands.Expect(kind):
                 check_expectation(kind, self._slot_names)
-                turns.context.expected = kind
-                turns.reconsider()
+                self._timing.context.expected = kind
+                follower.reconsider()
             case commands.Understood(slots):
-                turns.context.understood = None if slots is None else dict(slots)
-                turns.reconsider()
+                self._timing.context.understood = None if slots is None else dict(slots)
+                follower.reconsider()
             case commands.SpeakingStarted(backchannel):
-                self._start_speaking(backchannel)
+                self._cue(Cue.BACKCHANNEL if backchannel else Cue.SPEECH)
             case commands.SpeakingDone():
-                self._stop_speaking()
+                self._cue(Cue.DONE)
             case commands.Bid(importance):
                 self._bids.place(importance)
             case commands.Reset():
                 self.finish("reset")
-                turns.context, turns.free_since = Context(), None
-                turns.stages.forget_voice()
+                self._timing.context = Context()
+                follower.free_floor(None)
+                self._stages.forget_voice()
             case _:
                 raise TurnkeeperError(f"{command.command} is a command of the service alone")
 
-    def _step(self, voiced: bool) -> None:
-        turns, index = self._turns, self._ring.count - 1
-        if self._device is Device.QUIET and index >= self._device_since + _ECHO_TAIL:
-            turns.follow(index, voiced)
-        else:
-            self._step_over_device(index, voiced)
-        turns.advance()
-        deaf_for = 0 if turns.options.echo_cancelled else _ECHO_TAIL
-        self._bids.step(None if self.speaking else self._device_since + deaf_for)
+    def _step(self, voice: Voice) -> None:
+        follower, ring = self._follower, self._ring
+        quiet = self._playback is Playback.QUIET
+        deaf = not (quiet or self._options.echo_cancelled)
+        ring.judge(voice, deaf)
+        if deaf or self._playback is not Playback.SPEAKING or self.state in _TALKING:
+            follower.follow(ring.count - 1)
+        else:  # only an interruption counts as voice
+            follower.overlook(timed=self.state is State.RESPONDING and not voice.voiced)
+            if self._stages.overlap and self._interrupts.hear(self._stages.overlap):
+                self._cue(Cue.INTERRUPTED)
+        if not quiet:
+            self._time_playback(ring.count - self._playback_since)
+        follower.advance()
+        self._bids.step(may_win=not (deaf or self.speaking))
 
-    def _step_over_device(self, index: int, voiced: bool) -> None:
-        """The device is speaking, or has only just stopped."""
-        turns = self._turns
-        if not turns.options.echo_cancelled:  # deaf: we cannot tell the person from ourselves
-            turns.follow(index, False, counts=False)
-            turns.distrust_voice(index + 1)
-            if self._device is Device.QUIET and index + 1 == self._device_since + _ECHO_TAIL:
-                turns.stages.forget_voice()  # ours is far louder at the microphone than theirs
-        elif self._device is not Device.SPEAKING or turns.state in (State.SPEECH, State.TRAILING):
-            turns.follow(index, voiced)
-        else:
-            turns.follow(index, False, counts=turns.state is State.RESPONDING and not voiced)
-            if (start := self._interrupts.hear()) is not None:
-                turns.emit(Interrupt)
-                self._device = Device.QUIET
-                turns.interrupted_at(start)
+    def _time_playback(self, lasted: int) -> None:
+        if lasted >= _ECHO_TAIL:
+            self._cue(Cue.FADED)
+        talking_over = self.state in (State.SPEECH, State.PAUSE) and lasted > _TALKED_OVER
+        if self._playback is Playback.SPEAKING and talking_over:
+            self._follower.signal(Signal.STOP, "take_floor")
+
+    def _cue(self, cue: Cue) -> None:
+        if step := PLAYBACK_TABLE.get((self._playback, cue)):
+            (self._playback, effects), self._playback_since = step, self._ring.count
+            for effect in effects:
+                self._bring_about(effect)
+
+    def _bring_about(self, effect: Effect) -> None:
+        follower, deaf = self._follower, not self._options.echo_cancelled
+        match effect:
+            case Effect.TAKE_OVER:
+                self._interrupts = Interrupts(self._ring)
+                if deaf and self.state is State.RESPONDING:
+                    follower.signal(Signal.STOP)
+            case Effect.FREE_FLOOR:
+                follower.free_floor(self._ring.count)
+            case Effect.HEAR_AFRESH if deaf:
+                self._stages.forget_voice()
+            case Effect.INTERRUPT:
+                follower.emit(Interrupt)
+                follower.interrupted_at(self._interrupts.start)
                 self._bids.lose()
-        if (
-            self._device is Device.SPEAKING
-            and turns.state in (State.SPEECH, State.PAUSE)
-            and index - self._device_since >= _TALKED_OVER
-        ):
-            turns.signal(Signal.STOP, "take_floor")
-
-    def _start_speaking(self, backchannel: bool) -> None:
-        turns = self._turns
-        self._device = Device.BACKCHANNEL if backchannel else Device.SPEAKING
-        self._device_since = self._ring.count
-        self._interrupts = Interrupts(self._ring)
-        if turns.state is State.RESPONDING and not (backchannel or turns.options.echo_cancelled):
-            turns.signal(Signal.STOP)
-
-    def _stop_speaking(self) -> None:
-        if self._device is Device.SPEAKING:
-            self._turns.free_since = self._ring.count
-        if self._device is not Device.QUIET:
-            self._device, self._device_since = Device.QUIET, self._ring.count
 
     def _listen_frame(self, at: float | None) -> int:
         now = self._ring.count

@@ -1,5 +1,7 @@
 """Tells a person talking over the device from an "mm-hm", a cough or leftover echo."""
 
+from collections.abc import Callable
+
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.models.overlap import Overlap
 from turnkeeper.units import frames
@@ -17,21 +19,21 @@ class Interrupts:
     def __init__(self, ring: FrameRing) -> None:
         self._ring = ring
         self._sound: Overlap | None = None
-        self._start = self._last = self._heard = 0  # frames: its first, its last voiced, the next
+        self.start = self._last = self._heard = 0  # frames: its first, its last voiced, the next
 
-    def hear(self) -> int | None:
-        """The frame at which an interruption began, once the newest frame makes it one."""
+    def hear(self, judge: Callable[[], Overlap]) -> bool:
+        """Whether the newest frame makes an interruption of the sound that began at `start`."""
         ring, index = self._ring, self._ring.count - 1
         if index - self._last > BREAK_FRAMES:
             self._sound = None
         if ring.voiced(index):
             self._last = index
             if not self._sound:
-                self._sound, self._start, self._heard = Overlap(), index, index - LEAD_FRAMES
-        age, length = ring.count - self._start, self._last + 1 - self._start
+                self._sound, self.start, self._heard = judge(), index, index - LEAD_FRAMES
+        age, length = ring.count - self.start, self._last + 1 - self.start
         if not self._sound or age < EARLIEST_FRAMES or length + BREAK_FRAMES < LEAST_FRAMES:
-            return None
+            return False
         odds = self._sound.hear(ring.audio(self._heard - 1, ring.count))
         self._heard = ring.count
-        lasting = self._last - self._start >= LONGEST_FRAMES
-        return self._start if odds > 0 or lasting else None
+        lasting = self._last - self.start >= LONGEST_FRAMES
+        return odds > 0 or lasting

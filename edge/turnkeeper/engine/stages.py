@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol, TypeAlias, TypeVar
 
 from turnkeeper.features.row import Row
+from turnkeeper.models.overlap import Overlap
 from turnkeeper.models.scorers import Score
-from turnkeeper.models.voice import Voice
 from turnkeeper.units import Samples, Vector
+from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard, Speech
 
 Question = TypeVar("Question")
@@ -32,6 +33,7 @@ class Stages:
     words: SlowStage[Speech, Heard] | None = None
     encoder: SlowStage[Samples, Vector] | None = None
     floor: FloorStage | None = None
+    overlap: Callable[[], Overlap] | None = None  # gives a judge for one sound over the device
     forget_voice: Callable[[], None] = lambda: None  # the next speaker is not the last one
 
 

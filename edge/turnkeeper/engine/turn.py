@@ -62,11 +62,18 @@ class Turn:
         self.number = number
         self.start = self.end = self._earliest = earliest  # frames: where its speech lies
         self.pause: Pause | None = None
+        self.timeout = 0  # frames that `listen` gives the person to start
+        self.waited = 0  # frames that the timers have run, since it opened or was closed
         self.prosody = prosody.TurnProsody()
         self.words = TurnWords()
         self._ring, self._stages = ring, stages
         self._transcript: Transcript | None = None
         self._words_on_time = False
+
+    def tick(self) -> None:
+        self.waited += 1
+        if self.pause:
+            self.pause.silence += 1
 
     def begin_speech(self, start: int) -> None:
         self.start = self.end = start

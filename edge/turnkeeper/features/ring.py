@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from turnkeeper.units import FRAME, Samples
+from turnkeeper.voice.verdict import Voice
 
 SILENT_DB = -100.0  # the level of digital silence
 _DC_STEP = 0.05  # per frame: follows an offset in under a second and leaves speech alone
+_NOBODY = Voice.SILENT, False
 _AVERAGE = np.full(FRAME, 1 / FRAME, np.float32)
 
 
 class FrameRing:
-    """The last `size` frames, free of DC, with each one's level and voice decision.
+    """The last `size` frames, free of DC, with each one's level and verdict.
 
     Frames are addressed by their index in the stream, from 0.
     """
@@ -22,7 +24,7 @@ class FrameRing:
         self._size = size
         self._audio = np.zeros((size, FRAME), np.float32)
         self._levels = [SILENT_DB] * size
-        self._voiced = [False] * size
+        self._verdicts = [_NOBODY] * size
         self._offset: float | None = None
 
     def resize(self, size: int) -> None:
@@ -32,9 +34,9 @@ class FrameRing:
             for index in range(max(self.count - min(size, self._size), 0), self.count):
                 old, new = index % self._size, index % size
                 other._audio[new] = self._audio[old]
-                other._levels[new], other._voiced[new] = self._levels[old], self._voiced[old]
-            self._audio, self._levels, self._voiced = other._audio, other._levels, other._voiced
-            self._size = size
+                other._levels[new], other._verdicts[new] = self._levels[old], self._verdicts[old]
+            self._audio, self._levels = other._audio, other._levels
+            self._verdicts, self._size = other._verdicts, size
 
     def push(self, frame: Samples) -> tuple[Samples, float]:
         """Store a frame. Returns it without its DC offset, and its level in dB."""
@@ -45,7 +47,7 @@ class FrameRing:
         clean = np.subtract(frame, offset, out=self._audio[slot])
         level = 10 * math.log10(float(clean.dot(clean)) / FRAME + 10 ** (SILENT_DB / 10))
         self._levels[slot] = level
-        self._voiced[slot] = False
+        self._verdicts[slot] = _NOBODY
         self.count += 1
         return clean, level
 
@@ -53,15 +55,23 @@ class FrameRing:
         """Store silence in place of lost frames."""
         for index in range(self.count, self.count + min(frames, self._size)):
             slot = index % self._size
-            self._audio[slot], self._levels[slot], self._voiced[slot] = 0, SILENT_DB, False
+            self._audio[slot], self._levels[slot], self._verdicts[slot] = 0, SILENT_DB, _NOBODY
         self.count += frames
 
-    def mark_voiced(self) -> None:
-        """The newest frame holds speech."""
-        self._voiced[(self.count - 1) % self._size] = True
+    def judge(self, voice: Voice, deaf: bool) -> None:
+        """Of the newest frame. We are `deaf` when the voice in it may be the device's own."""
+        self._verdicts[(self.count - 1) % self._size] = voice, deaf
+
+    def voice(self, index: int) -> Voice:
+        return self._verdicts[index % self._size][0]
+
+    def deaf(self, index: int) -> bool:
+        return self._verdicts[index % self._size][1]
 
     def voiced(self, index: int) -> bool:
-        return self._voiced[index % self._size]
+        """Whether the person was heard in that frame."""
+        voice, deaf = self._verdicts[index % self._size]
+        return voice.voiced and not deaf
 
     def level(self, index: int) -> float:
         return self._levels[index % self._size]

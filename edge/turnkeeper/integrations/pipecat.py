@@ -16,9 +16,9 @@ from turnkeeper.commands import check_number
 from turnkeeper.engine.options import Options, check_expectation
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.keeper import Keeper, Runner
-from turnkeeper.live import Live
 from turnkeeper.models.model import Model
 from turnkeeper.models.thresholds import DEFAULT_EAGERNESS
+from turnkeeper.runners.live import Live
 
 _UNHEARD_SECONDS = 0.6  # of silence end speech that Pipecat heard and the engine did not
 _BACKLOG_SECONDS = 60.0  # audio that the engine is further behind with is left out

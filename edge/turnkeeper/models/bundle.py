@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from turnkeeper.errors import TurnkeeperError
+from turnkeeper.models.formats import BORROWED, FORMAT, upgraded
 
-FORMAT = 1
 SHIPPED = ("default", "lean")
 DATA = Path(__file__).parent.parent / "data"
 MAX_BYTES = 128 * 2**20  # packed or unpacked; the default bundle is a quarter of this
@@ -46,7 +46,10 @@ class Bundle:
             raise TurnkeeperError(
                 f"{name_or_path}: not a bundle file, nor one of {', '.join(SHIPPED)}"
             )
-        return _Archive(Path(name_or_path))
+        return _Archive(Path(name_or_path)).up_to_date()
+
+    def up_to_date(self) -> "Bundle":
+        return _Upgraded(self) if self.manifest["format"] < FORMAT else self
 
     @property
     def name(self) -> str:
@@ -77,17 +80,32 @@ class _Shipped(Bundle):
     def __init__(self, name: str) -> None:
         self.label = name
         self.manifest = json.loads((DATA / f"{name}.json").read_bytes())
-        self.files = tuple(
-            path.relative_to(DATA).as_posix()
-            for pattern in self.manifest["files"]
-            for path in sorted(DATA.glob(pattern))
-        )
+        self.files = tuple(self.manifest["files"])
 
     def read(self, name: str) -> bytes:
         return self.source(name).read_bytes()
 
     def source(self, name: str) -> Path:
         return DATA / name
+
+
+class _Upgraded(Bundle):
+    """A bundle of an earlier format, as today's. It keeps its digest, by which boards know it."""
+
+    def __init__(self, stored: Bundle) -> None:
+        self.label, self._stored, self._lender = stored.label, stored, _Shipped("lean")
+        try:
+            self.manifest = upgraded(stored.manifest)
+        except (KeyError, TypeError) as error:
+            raise self.damaged(f"its manifest lacks {error}") from None
+        self.files = tuple(dict.fromkeys((*stored.files, *BORROWED)))
+
+    @cached_property
+    def digest(self) -> str:
+        return self._stored.digest
+
+    def read(self, name: str) -> bytes:
+        return (self._lender if name in BORROWED else self._stored).read(name)
 
 
 class _Rationed(io.FileIO):
@@ -184,7 +202,7 @@ def write_bundle(
 
 def _manifest_bytes(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> bytes:
     hashes = {name: _sha256(content) for name, content in files.items()}
-    return json.dumps({**manifest, "format": FORMAT, "files": hashes}, sort_keys=True).encode()
+    return json.dumps({"format": FORMAT, **manifest, "files": hashes}, sort_keys=True).encode()
 
 
 def _sha256(content: bytes) -> str:

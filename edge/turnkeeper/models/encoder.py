@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from turnkeeper.models.runtime import session
+from turnkeeper.runtime import session
 from turnkeeper.units import FRAME, Samples, Vector
 
 WINDOW_FRAMES = 80  # 2.56 s

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.features.partials import NAMES, Partials
-from turnkeeper.models.runtime import Session, session
+from turnkeeper.runtime import Session, session
 from turnkeeper.words.heard import Heard
 
 IN_A_ROW = 2  # votes to stop, before we do (§7.5)

@@ -11,20 +11,28 @@ from turnkeeper.features.row import LEVELS, Row
 from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.encoder import Encoder
 from turnkeeper.models.floor import FloorJudge, load_floor
-from turnkeeper.models.runtime import Session, session
+from turnkeeper.models.overlap import Overlap
 from turnkeeper.models.scorers import Score, Scorer, best_score
 from turnkeeper.models.thresholds import Thresholds
-from turnkeeper.models.voice import VoiceActivity
+from turnkeeper.runtime import Session, session
+from turnkeeper.tuning import tuned
 from turnkeeper.units import FRAME
+from turnkeeper.voice.activity import VoiceActivity, VoiceModel, VoiceThresholds
 from turnkeeper.words.language import Language
 
 VOICE, ENCODER, PROJECTION = "models/voice.onnx", "models/encoder.onnx", "models/projection.onnx"
 FLOOR, POLICY = "models/floor.onnx", "models/policy.onnx"
+OVERLAP = "models/overlap.onnx"
 _TOLERANCE = 1e-2  # log odds; processors round differently, by far less than this
 
 
 def scorer_files(level: str) -> tuple[str, str]:
     return f"models/svm-{level}.onnx", f"models/tree-{level}.onnx"
+
+
+def load_voice(bundle: Bundle) -> VoiceModel:
+    thresholds = tuned(VoiceThresholds, bundle.manifest["voice"])
+    return VoiceModel(session(bundle.read(VOICE)), thresholds)
 
 
 class Model:
@@ -42,7 +50,8 @@ class Model:
         self.bundle = bundle = source if isinstance(source, Bundle) else Bundle.open(source)
         self.language = Language.load(bundle.contents("recogniser/"), domain) if words else None
         try:
-            self.voice = session(bundle.read(VOICE))
+            self.voice = load_voice(bundle)
+            self._overlap = session(bundle.read(OVERLAP))
             self.thresholds = Thresholds(bundle.manifest["thresholds"])
             self.encoder = self._load_encoder()
             self.scorers = [
@@ -63,6 +72,9 @@ class Model:
         wordless = copy.copy(self)
         wordless.language, wordless.slot_names = None, ()
         return wordless
+
+    def overlap_judge(self) -> Overlap:
+        return Overlap(self._overlap)
 
     def floor_judge(self) -> FloorJudge | None:
         """A new stream's judge of when to take the floor, if the domain or bundle asks for one."""
@@ -85,6 +97,7 @@ class Model:
         """The wrong network fails here, and not at somebody's first words."""
         silence = np.zeros(FRAME, np.float32)
         VoiceActivity(self.voice)(silence, 0.0)
+        self.overlap_judge().hear(np.tile(silence, 3))
         if self.encoder:
             self.encoder(silence)
 
@@ -98,7 +111,10 @@ class Model:
         """Each level carries a few feature rows, and must score them as the laptop did."""
         spec = self.bundle.manifest["levels"][level]
         svm, tree = map(self.bundle.read, scorer_files(level))
-        scorer = Scorer(level, spec, svm, tree, self.encoder.width if self.encoder else 0)
+        try:
+            scorer = Scorer(level, spec, svm, tree, self.encoder.width if self.encoder else 0)
+        except TurnkeeperError as error:
+            raise TurnkeeperError(f"{self.bundle.label}: {error}") from None
         if {len(check["features"]) for check in spec["checks"]} != {len(spec["features"])}:
             raise ValueError(f"its {level} models lack sample rows that fit them")
         for check in spec["checks"]:

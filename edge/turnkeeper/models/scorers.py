@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from turnkeeper.errors import TurnkeeperError
 from turnkeeper.features.row import LEVELS, Row, level_names
-from turnkeeper.models.runtime import session
+from turnkeeper.runtime import session
 from turnkeeper.units import Vector
 
 TREE_LIMIT = 0.02  # a pure leaf is not certain: its probability stays this far from 0 and 1
@@ -30,6 +31,11 @@ class Scorer:
     ) -> None:
         self.level = level
         names = level_names(level, encoder_count)
+        if unknown := [name for name in spec["features"] if name not in names]:
+            raise TurnkeeperError(
+                f"its {level} models take the feature {unknown[0]!r:.40}, which this turnkeeper "
+                "does not measure; upgrade turnkeeper, or export the bundle again"
+            )
         self._columns = np.array([[names.index(name) for name in spec["features"]]])
         self._svm_weight, self._tree_weight, self._bias = map(float, spec["blend"])
         self._svm, self._tree = session(svm), session(tree)

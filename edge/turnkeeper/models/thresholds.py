@@ -1,9 +1,12 @@
-"""How evidence and eagerness set Zhao's two thresholds. The curves come from the bundle."""
+"""How evidence and eagerness set Zhao's two thresholds. Every number comes from the bundle."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from turnkeeper.tuning import tuned
 
 DEFAULT_EAGERNESS = 0.5
 
@@ -14,6 +17,34 @@ class Waits:
 
     action: float  # before `respond`
     listening: float  # before `turn_end`
+
+
+@dataclass(frozen=True, slots=True)
+class Lean:
+    """What something that we know adds to a pause."""
+
+    evidence: float = 0.0  # log odds that the turn is finished
+    listening: float = 0.0  # seconds: the least listening threshold
+
+    def __add__(self, other: "Lean") -> "Lean":
+        return Lean(self.evidence + other.evidence, max(self.listening, other.listening))
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What the context adds to the models' evidence, in their log odds."""
+
+    parses: Mapping[str, Lean] = field(default_factory=dict)  # by the parser's state
+    kinds: Mapping[str, Lean] = field(default_factory=dict)  # by what was asked
+    one_word: Mapping[str, float] = field(default_factory=dict)  # after `yes_no`, by its category
+    leading_on: float = 0.0  # after "the", "and" or "um", with no domain
+    slot_awaited: float = 0.0  # the slot that was asked for is still empty
+    slot_given: float = 0.0
+    number_given: float = 0.0  # a number has all the digits of a phone number
+    cut_in: float = 0.0  # for each time that this person went on after a `respond`
+    per_hold_second: float = 0.0  # whoever has paused long in this turn may well do so again
+    stirring: float = 0.0  # while a breath or a faint sound is heard
+    backchannel: float = -math.inf  # one fits only below this evidence
 
 
 class Curve:
@@ -37,9 +68,8 @@ class Curve:
 
 class Thresholds:
     def __init__(self, spec: Mapping[str, Any]) -> None:
-        self.timer_evidence = float(spec["timer_evidence"])  # stands in when no model answers
-        if not abs(self.timer_evidence) <= 1e6:
-            raise ValueError("timer_evidence must be finite")
+        self.timer_evidence = tuned(float, spec["timer_evidence"])  # when no model answers
+        self.rules = tuned(Rules, spec.get("rules", {}))
         self._action, self._listening = Curve(spec["action"]), Curve(spec["listening"])
         self._boost = Curve(spec["boost"])
         self._shortest, self._longest = Curve(spec["shortest"]), Curve(spec["longest"])

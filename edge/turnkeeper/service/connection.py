@@ -12,7 +12,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from turnkeeper.service.protocol import MAX_LINE_BYTES
+from turnkeeper.client.protocol import MAX_LINE_BYTES
 
 _READ_BYTES = 1 << 16
 _SHARE = 0.2  # of the loop's time, at most, for one client's commands

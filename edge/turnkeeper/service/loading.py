@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from turnkeeper.audio.echo import EchoCanceller
+from turnkeeper import memory
+from turnkeeper.audio.echo.canceller import EchoCanceller
 from turnkeeper.engine.options import check_expectation
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.live import Live, Meter
 from turnkeeper.models.model import Model
-from turnkeeper.service import memory
+from turnkeeper.runners.live import Live
+from turnkeeper.runners.meter import Meter
 from turnkeeper.service.settings import Settings, load
 from turnkeeper.service.store import Store
 

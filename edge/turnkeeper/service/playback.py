@@ -3,12 +3,12 @@
 import threading
 from weakref import WeakKeyDictionary
 
-from turnkeeper.audio.echo import EchoCanceller
+from turnkeeper.audio.echo.canceller import EchoCanceller
 from turnkeeper.audio.microphone import Block
 from turnkeeper.audio.pcm import Converter
 from turnkeeper.audio.speaker import Speaker
+from turnkeeper.client.protocol import Play, decode_pcm
 from turnkeeper.service.connection import Connection
-from turnkeeper.service.protocol import Play, decode_pcm
 from turnkeeper.service.settings import Settings
 from turnkeeper.units import Samples
 

@@ -9,16 +9,16 @@ from dataclasses import asdict
 from typing import Any
 
 from turnkeeper import commands
+from turnkeeper.client.protocol import Message, Play, encode
 from turnkeeper.engine.machine import State
 from turnkeeper.events import Event, Interrupt, Reason, TurnEnd
 from turnkeeper.keeper import Keeper
-from turnkeeper.live import LiveStream
-from turnkeeper.service.clients import Clients
+from turnkeeper.recording.recorder import Recorder
+from turnkeeper.runners.live import LiveStream
 from turnkeeper.service.connection import Connection
 from turnkeeper.service.loading import Setup
 from turnkeeper.service.playback import Playback
-from turnkeeper.service.protocol import Message, Play, encode
-from turnkeeper.service.recorder import Recorder
+from turnkeeper.service.roster import Roster
 from turnkeeper.units import RATE, Samples
 
 # What undoes each command that stands, when its client has gone.
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class Relay:
     """Everything here runs on the event loop, so events and commands have one order."""
 
-    def __init__(self, setup: Setup, clients: Clients, recorder: Recorder) -> None:
+    def __init__(self, setup: Setup, clients: Roster, recorder: Recorder) -> None:
         self.setup = setup
         self.keeper = Keeper(setup.live, **asdict(setup.settings.options()))
         self.playback = Playback(setup.settings)

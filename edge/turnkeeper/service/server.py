@@ -8,26 +8,30 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from turnkeeper import __version__
+from turnkeeper import __version__, memory
+from turnkeeper.client import protocol
+from turnkeeper.client.protocol import Message
 from turnkeeper.commands import Command
 from turnkeeper.engine.machine import State
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.service import endpoint, memory, protocol
-from turnkeeper.service.clients import Clients, Reply
+from turnkeeper.recording.recorder import Recorder
+from turnkeeper.service import endpoint
 from turnkeeper.service.connection import Connection
 from turnkeeper.service.loading import Loader
 from turnkeeper.service.notify import notify
-from turnkeeper.service.protocol import Message
-from turnkeeper.service.recorder import Recorder
 from turnkeeper.service.relay import Relay
+from turnkeeper.service.roster import Reply, Roster
 from turnkeeper.service.sources import MicrophoneSource, StreamSource
 
 _TICK_SECONDS = 1.0  # between words to the watchdog
 _FIRST_CLIENT_SECONDS = 2.0  # a stream waits so long for one, or a file would pass unheard
 _GATHER_SECONDS = 0.2  # after it, for its first commands and for the clients started with it
+_SINK = ("hear", "gap", "finish")
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +47,7 @@ class Server:
     def __init__(self, loader: Loader, stream: str | None) -> None:
         setup = loader.load_at_start()
         self._loader, self._started = loader, time.monotonic()
-        self._clients = Clients(self)
+        self._clients = Roster(self)
         self._recorder = Recorder(loader.state / "recordings")
         self._relay = Relay(setup, self._clients, self._recorder)
         if stream and setup.settings.echo == "software":
@@ -205,9 +209,10 @@ class Server:
             loop.call_soon_threadsafe(work, job, *values)
             done.acquire()
 
+        jobs = {name: partial(call, getattr(self._relay, name)) for name in _SINK}
         failure = None
         try:
-            self._source.run(call, self._relay)
+            self._source.run(SimpleNamespace(**jobs))
         except Exception as error:
             failure = error
         with suppress(RuntimeError):  # the loop has closed

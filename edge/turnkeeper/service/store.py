@@ -14,8 +14,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from turnkeeper import durable
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.service import durable
 
 FORMAT = 1
 _NO_BUNDLE = "none"  # on trial: the model that the settings name

@@ -10,8 +10,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.random import Generator
 
-from turnkeeper.models import dialogue
-from turnkeeper.models.dialogue import BIDS, BYE, LIST, NO_SLOT, SYSTEM, USER, State
+from turnkeeper.dialogue import state as dialogue
+from turnkeeper.dialogue.state import BIDS, BYE, LIST, NO_SLOT, SYSTEM, USER, State
 from turnkeeper_export.bidding import qtable, users
 from turnkeeper_export.bidding.assumptions import Assumptions
 

@@ -8,7 +8,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from turnkeeper.models.dialogue import USER
+from turnkeeper.dialogue.state import USER
 from turnkeeper_export.bidding.assumptions import CHOICES, Assumptions
 from turnkeeper_export.bidding.dialogues import (
     ASK,

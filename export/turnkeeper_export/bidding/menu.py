@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from turnkeeper.dialogue.policy import Menu, checked_menu
+from turnkeeper.dialogue.state import MAX_SLOTS
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.models.dialogue import MAX_SLOTS
-from turnkeeper.models.policy import Menu, checked_menu
 from turnkeeper.words.domain.source import MAX_BYTES, read_yaml
 
 FOOD: Menu = {"burger": ["beef", "veggie"], "side": ["fries", "salad"], "drink": ["cola", "water"]}

@@ -4,8 +4,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.random import Generator
 
+from turnkeeper.dialogue.state import ACTIONS
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.models.dialogue import ACTIONS
 
 FIBONACCI = 0x1E3779B97F4A7C15  # an odd multiplier that scatters similar keys
 MAX_PROBES = 4096  # rows in a run, all taken: only a table that is nearly full has that

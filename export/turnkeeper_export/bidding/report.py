@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from turnkeeper.models import dialogue
-from turnkeeper.models.dialogue import BIDS, SYSTEM
-from turnkeeper.models.policy import Menu
+from turnkeeper.dialogue import state as dialogue
+from turnkeeper.dialogue.policy import Menu
+from turnkeeper.dialogue.state import BIDS, SYSTEM
 from turnkeeper_export.bidding import experiment, paper
 from turnkeeper_export.bidding.assumptions import CHOICES
 from turnkeeper_export.bidding.dialogues import ASK, INFORM, KEEP, NO_CHOICE, PASS, Log

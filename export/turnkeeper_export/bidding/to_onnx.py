@@ -5,10 +5,10 @@ import json
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from turnkeeper.dialogue import policy
+from turnkeeper.dialogue.policy import Dialogue, Menu, Policy
+from turnkeeper.dialogue.state import ACTIONS, BIDS, SYSTEM, kind_of
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.models import policy
-from turnkeeper.models.dialogue import ACTIONS, BIDS, SYSTEM, kind_of
-from turnkeeper.models.policy import Dialogue, Menu, Policy
 from turnkeeper_export.bidding import experiment
 from turnkeeper_export.bidding.dialogues import ASK, INFORM, NO_CHOICE, UNFILLED_COST, Log
 from turnkeeper_export.bidding.report import wanted_filler

@@ -4,7 +4,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.random import Generator
 
-from turnkeeper.models.dialogue import (
+from turnkeeper.dialogue.state import (
     ANSWER,
     LIST,
     NO_SLOT,

@@ -10,8 +10,8 @@ from turnkeeper.errors import TurnkeeperError
 from turnkeeper_export.cli.arguments import add_corpora, check_output, count
 
 if TYPE_CHECKING:
-    from turnkeeper_export.corpus import CorpusTurn
-    from turnkeeper_export.reports.figures import Tables
+    from turnkeeper_export.corpus.turns import CorpusTurn
+    from turnkeeper_export.evaluation.reports.figures import Tables
     from turnkeeper_export.work import ModelName
 
 
@@ -55,10 +55,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from turnkeeper_export.corpus import by_corpus
+    from turnkeeper_export.corpus.turns import by_corpus
     from turnkeeper_export.evaluation.homes import in_time
     from turnkeeper_export.evaluation.measure import measure
-    from turnkeeper_export.reports import figures
+    from turnkeeper_export.evaluation.reports import figures
     from turnkeeper_export.work import ModelName, workers
 
     if args.report:
@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
         )
         print("; ".join(sizes), figures.as_text(tables), *notes, sep="\n\n", flush=True)
     if args.report:
-        from turnkeeper_export.reports import page
+        from turnkeeper_export.evaluation.reports import page
 
         page.write(args.report, results, tables, notes, last, args.expect)
         if not args.json:
@@ -102,7 +102,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _turns(args: argparse.Namespace) -> list["CorpusTurn"]:
-    from turnkeeper_export import corpus
+    from turnkeeper_export.corpus import turns as corpus
 
     turns = [
         turn
@@ -130,11 +130,11 @@ def _add_papers(
     tables: "Tables",
 ) -> list[str]:
     """Adds the papers' results to `found` and `tables`. Returns what is to be said below them."""
-    from turnkeeper_export.floor import evaluate_floor
-    from turnkeeper_export.floor.jobs import LEAST_TURNS
-    from turnkeeper_export.reports import sato
-    from turnkeeper_export.training.cache import CachedRows
-    from turnkeeper_export.training.collect import collect
+    from turnkeeper_export.evaluation.reports import sato
+    from turnkeeper_export.training.floor import evaluate_floor
+    from turnkeeper_export.training.floor.jobs import LEAST_TURNS
+    from turnkeeper_export.training.pause.cache import CachedRows
+    from turnkeeper_export.training.pause.collect import collect
 
     notes = []
     found["sato"] = sato.tables(collect(model, turns, CachedRows.of(model.runner().model, cache)))

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 def _print_rules(model: "Model", top: int, as_json: bool) -> None:
     """The tree that decides; and the best one without the encoder, whose features have names."""
     from turnkeeper.features.row import LEVELS
-    from turnkeeper_export.reports.rules import Tree, as_text
+    from turnkeeper_export.evaluation.reports.rules import Tree, as_text
 
     levels = [scorer.level for scorer in model.scorers]
     if not levels:
@@ -74,9 +74,9 @@ def _explain_recording(model: "Model", args: argparse.Namespace) -> None:
     import numpy as np
 
     from turnkeeper.keeper import Keeper
-    from turnkeeper.replay import Replay
-    from turnkeeper_export.labelling.sources import Source
-    from turnkeeper_export.reports import pictures, reasons
+    from turnkeeper.runners.replay import Replay
+    from turnkeeper_export.corpus.labelling.sources import Source
+    from turnkeeper_export.evaluation.reports import pictures, reasons
 
     out = args.out or Path(f"{Path(args.file).stem}-explained.png")
     check_output(out, (".png", ".svg", ".pdf"))

@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from turnkeeper.models import policy
+    from turnkeeper.dialogue import policy
     from turnkeeper.models.bundle import SHIPPED, Bundle
     from turnkeeper.words.language import DOMAIN, Language
     from turnkeeper_export.training.draft import Draft

@@ -9,7 +9,7 @@ from turnkeeper.commands import check_number
 from turnkeeper.errors import TurnkeeperError
 
 if TYPE_CHECKING:
-    from turnkeeper_export.labelling.batch import Added
+    from turnkeeper_export.corpus.labelling.batch import Added
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +28,8 @@ def run(args: argparse.Namespace) -> int:
     if not (args.places or args.export_tracks or args.import_tracks):
         args.usage_error("name a host, an audio file or a folder")
 
-    from turnkeeper_export.labelling import batch, tracks, turns
-    from turnkeeper_export.labelling.index import Index
+    from turnkeeper_export.corpus.labelling import batch, tracks, turns
+    from turnkeeper_export.corpus.labelling.index import Index
 
     gap = turns.GAP_SECONDS if args.gap is None else args.gap
     check_number("--gap", gap, turns.PROOF_SECONDS, 10)

@@ -10,9 +10,9 @@ from turnkeeper_export.cli.arguments import add_corpora
 
 if TYPE_CHECKING:
     from turnkeeper.models.model import Model
-    from turnkeeper_export.corpus import CorpusTurn
+    from turnkeeper_export.corpus.turns import CorpusTurn
     from turnkeeper_export.training.draft import Draft
-    from turnkeeper_export.training.rows import Rows
+    from turnkeeper_export.training.pause.rows import Rows
     from turnkeeper_export.work import ModelName
 
 
@@ -29,9 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from turnkeeper_export.training.cache import CachedRows
-    from turnkeeper_export.training.collect import collect
     from turnkeeper_export.training.draft import Draft, check_out_folder
+    from turnkeeper_export.training.pause.cache import CachedRows
+    from turnkeeper_export.training.pause.collect import collect
     from turnkeeper_export.work import ModelName, workers
 
     check_out_folder(args.out)
@@ -55,8 +55,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _turns(folders: list[str]) -> list["CorpusTurn"]:
-    from turnkeeper_export import corpus
-    from turnkeeper_export.training.refit import MAX_TURNS
+    from turnkeeper_export.corpus import turns as corpus
+    from turnkeeper_export.training.pause.refit import MAX_TURNS
 
     everything = corpus.read_corpora(folders)
     turns = corpus.select(everything, "train")
@@ -73,7 +73,7 @@ def _turns(folders: list[str]) -> list["CorpusTurn"]:
 
 def _refit(draft: "Draft", start: "Model", rows: "Rows", minutes: float) -> bool:
     """Whether any level has changed."""
-    from turnkeeper_export.training import refit
+    from turnkeeper_export.training.pause import refit
 
     print("Found {} holds and {} ends".format(*refit.examples(rows)), flush=True)
     if wanted := refit.minutes_wanted(rows, minutes):
@@ -101,7 +101,7 @@ def _refit(draft: "Draft", start: "Model", rows: "Rows", minutes: float) -> bool
 def _refit_floor(draft: "Draft", model: "ModelName", turns: list["CorpusTurn"]) -> bool:
     """With a domain and slot labels. Cutting people off stays the user's own choice."""
     from turnkeeper.models.model import FLOOR
-    from turnkeeper_export.floor import train_floor
+    from turnkeeper_export.training.floor import train_floor
 
     if not (trained := train_floor(model, turns)):
         return False

@@ -8,11 +8,11 @@ import numpy as np
 
 from turnkeeper.engine.options import Options
 from turnkeeper.units import Samples
-from turnkeeper_export.corpus import CorpusTurn
+from turnkeeper_export.corpus.turns import CorpusTurn
 from turnkeeper_export.evaluation import metric
-from turnkeeper_export.evaluation.take import Take
-from turnkeeper_export.scenes import LEAD_SECONDS, SCENES, shared_scenery
-from turnkeeper_export.training.rows import group_hash
+from turnkeeper_export.playthrough import Playthrough
+from turnkeeper_export.synthetic.scenes import LEAD_SECONDS, SCENES, shared_scenery
+from turnkeeper_export.training.pause.rows import group_hash
 from turnkeeper_export.work import ModelName, spread
 
 
@@ -37,7 +37,7 @@ def ends_in_time(ends: Iterable[float], turn: CorpusTurn) -> bool:
 
 
 def _in_scenes(model: ModelName, scenery: Path, turn: CorpusTurn) -> list[bool]:
-    plays = (Take(model.runner(), staged(s, turn, scenery)).play(Options()) for s in SCENES)
+    plays = (Playthrough(model.runner(), staged(s, turn, scenery)).play(Options()) for s in SCENES)
     return [
         ends_in_time([t for t, decided in metric.turn_ends(play.events) if decided], turn)
         for play in plays

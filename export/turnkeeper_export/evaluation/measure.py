@@ -9,10 +9,10 @@ import numpy as np
 from turnkeeper.engine.options import Options
 from turnkeeper.events import Backchannel, Event
 from turnkeeper.models.thresholds import DEFAULT_EAGERNESS
-from turnkeeper_export.corpus import CorpusTurn
+from turnkeeper_export.corpus.turns import CorpusTurn
 from turnkeeper_export.evaluation import metric, timer
 from turnkeeper_export.evaluation.metric import EAGERNESS, Sweep
-from turnkeeper_export.evaluation.take import Take
+from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.work import ModelName, spread
 
 DEFAULT_COLUMN = EAGERNESS.index(DEFAULT_EAGERNESS)
@@ -48,7 +48,7 @@ def measure(model: ModelName, turns: Sequence[CorpusTurn], expect: bool = False)
 
 
 def _measure_turn(model: ModelName, expect: bool, turn: CorpusTurn) -> tuple[object, ...]:
-    take = Take(model.runner(), turn.samples())
+    take = Playthrough(model.runner(), turn.samples())
     kind = turn.expect if expect else None
     plays = [take.play(Options(eagerness, expect=kind)).events for eagerness in EAGERNESS]
     return (

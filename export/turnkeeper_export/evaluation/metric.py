@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from turnkeeper.events import Cancel, Event, Respond, TurnEnd
-from turnkeeper_export.corpus import CorpusTurn
+from turnkeeper_export.corpus.turns import CorpusTurn
 
 DELAYS = (0.3, 0.6)  # seconds: where the curve is read
 EAGERNESS = tuple(step / 8 for step in range(9))

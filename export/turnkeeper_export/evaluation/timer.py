@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from turnkeeper.units import FRAME_SECONDS
-from turnkeeper_export.corpus import CorpusTurn
+from turnkeeper_export.corpus.turns import CorpusTurn
 from turnkeeper_export.evaluation.metric import EARLY_SECONDS, NO_ANSWER_SECONDS
 
 WAITS = np.arange(1, 91) * 0.02  # seconds: the timers that are tried

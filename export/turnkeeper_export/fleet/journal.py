@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from turnkeeper.service import durable
+from turnkeeper import durable
 
 FORMAT = 1
 Push = tuple[float, str]  # when, and the bundle's digest

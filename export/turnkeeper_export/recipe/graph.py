@@ -1,6 +1,6 @@
 """A few lines for writing ONNX graphs by hand, so that no framework has to trace a model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,22 @@ class Graph:
         outputs = [f"n{len(self._nodes)}_{index}" for index in range(count)]
         self._nodes.append(helper.make_node(op, names, outputs, **attributes))
         return outputs
+
+    def gru(self, steps: str, state: str, weights: Mapping[str, np.ndarray]) -> str:
+        """The state after `steps`. The weights are laid out as PyTorch's, and named as its."""
+
+        def gates(name: str) -> np.ndarray:  # torch orders them reset, update, new
+            reset, update, new = np.split(weights[name], 3)
+            return np.concatenate([update, reset, new])[None]
+
+        biases, start = (
+            np.hstack([gates("bias_ih"), gates("bias_hh")]),
+            self("Unsqueeze", state, [0]),
+        )
+        operands = steps, gates("weight_ih"), gates("weight_hh"), biases, "", start
+        units = weights["weight_hh"].shape[1]
+        _, last = self.many(2, "GRU", *operands, hidden_size=units, linear_before_reset=1)
+        return self("Squeeze", last, [0])
 
     def model(self, inputs: dict[str, Shape], outputs: dict[str, tuple[str, Shape]]) -> bytes:
         for name, (value, _) in outputs.items():

@@ -1,1 +1,1 @@
-"""From a corpus to fitted pause models."""
+"""Fits the models that a user can train: those of the pause, and that of the floor."""

@@ -10,13 +10,22 @@ from typing import Any
 import numpy as np
 
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.models.bundle import FOLDERS, FORMAT, Bundle, write_bundle
+from turnkeeper.models.bundle import FOLDERS, Bundle, write_bundle
+from turnkeeper.models.formats import FORMAT
 from turnkeeper.models.model import Model, scorer_files
-from turnkeeper_export.onnx_export import check_parity, to_onnx
-from turnkeeper_export.training.fit import Fitted
+from turnkeeper_export.training.onnx_export import check_parity, to_onnx
+from turnkeeper_export.training.pause.fit import Fitted
 
 RUN = "run.json"
 _PARITY_ROWS, _CHECK_ROWS = 200, 3
+
+
+class _Unpacked(Bundle):
+    def __init__(self, label: str, manifest: dict[str, Any], files: dict[str, bytes]) -> None:
+        self.label, self.manifest, self.files, self._contents = label, manifest, tuple(files), files
+
+    def read(self, name: str) -> bytes:
+        return self._contents[name]
 
 
 @dataclass
@@ -40,7 +49,8 @@ class Draft:
                 raise TurnkeeperError(f"{folder}: a newer turnkeeper made this run; upgrade")
             paths = [path for name in FOLDERS for path in (folder / name).glob("[!.]*")]
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-            return cls(run["manifest"], files, run["parity"])
+            stored = cls.of(_Unpacked(str(folder), run["manifest"], files).up_to_date())
+            return cls(stored.manifest, stored.files, run["parity"])
         except (ValueError, KeyError, TypeError) as error:
             raise TurnkeeperError(f"{folder / RUN}: damaged ({error}); train again") from error
 

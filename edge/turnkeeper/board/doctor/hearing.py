@@ -32,7 +32,7 @@ def directly(name: str) -> Finding:
 
 
 def through_service(socket: Path | None, name: str) -> Finding:
-    from turnkeeper.service.client import Client
+    from turnkeeper.client.client import Client
 
     client = Client(socket, audio="all")
     deadline = threading.Timer(3 * LISTEN_SECONDS, client.close)

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from turnkeeper import paths
 from turnkeeper.board.doctor.finding import Finding
+from turnkeeper.client.link import NoService, request
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.service import paths
-from turnkeeper.service.link import NoService, request
 
 
 class Service:

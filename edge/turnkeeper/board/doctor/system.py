@@ -6,8 +6,9 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from turnkeeper.board import firmware, hardware
+from turnkeeper.board import hardware
 from turnkeeper.board.doctor.finding import Finding
+from turnkeeper.board.install import firmware
 from turnkeeper.errors import TurnkeeperError
 
 SOUND_SERVERS = ("pipewire", "wireplumber", "pulseaudio", "jackd")

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import threading
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +14,7 @@ from turnkeeper.integrations.wyoming.request import Request, Settings
 from turnkeeper.integrations.wyoming.upstream import Upstream
 from turnkeeper.keeper import Keeper
 from turnkeeper.models.model import Model
-from turnkeeper.replay import Replay
+from turnkeeper.runners.replay import Replay
 
 NAME_PREFIX = "turnkeeper-"
 _OVERRULED, _RECENT_TURNS = 3, 10  # so many of so many turns ended by the client earn a warning
@@ -28,8 +27,8 @@ class Proxy:
         self.settings = settings
         self._upstream = upstream
         # Replay's stages are never shed, so neither load nor a client's speed changes a decision.
-        self._english, self._other = Replay(model), Replay(model.without_words())
-        self._opening = threading.Lock()  # a runner hands each idle recogniser out once
+        self._english = Replay(model, settings.recognisers)
+        self._other = Replay(model.without_words())
         self._overruled: deque[bool] = deque(maxlen=_RECENT_TURNS)
         self._keeper(self._english).close()  # bad settings fail now, and the first turn is warm
 
@@ -48,6 +47,9 @@ class Proxy:
         keeper = await asyncio.to_thread(self._keeper, self._english if english else self._other)
         return Request(keeper, self._upstream, opening, self.settings)
 
+    def close(self) -> None:
+        self._english.close()
+
     def note_ending(self, by_client: bool) -> None:
         """Say so when a client keeps ending turns before we do."""
         before = sum(self._overruled)
@@ -61,13 +63,9 @@ class Proxy:
 
     def _keeper(self, runner: Replay) -> Keeper:
         settings = self.settings
-        with self._opening:
-            return Keeper(
-                runner,
-                mode="on_listen",
-                eagerness=settings.eagerness,
-                max_length=settings.max_length,
-            )
+        return Keeper(
+            runner, mode="on_listen", eagerness=settings.eagerness, max_length=settings.max_length
+        )
 
 
 def _as_ours(program: dict[str, Any]) -> dict[str, Any]:

@@ -36,6 +36,7 @@ class Settings:
     max_length: float  # seconds
     no_speech_timeout: float  # seconds
     speculate: str  # "safe", "always" or "never"
+    recognisers: int  # processes at most; a request that finds none free is decided without words
 
 
 class Request:

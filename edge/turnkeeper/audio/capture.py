@@ -1,0 +1,121 @@
+"""The one loop that reads a microphone: for `Listener`, the service and `record` alike."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from turnkeeper.audio.microphone import Block, Microphone
+from turnkeeper.errors import TurnkeeperError
+from turnkeeper.events import Reason
+from turnkeeper.units import FRAME, RATE, Samples
+
+_RETRY_SECONDS = 1.0  # between attempts to open an absent microphone
+_WEDGED_SECONDS = 20.0  # inside the sound library: only a restart will help
+
+log = logging.getLogger(__name__)
+
+
+class Sink(Protocol):
+    def hear(self, samples: Samples, captured: float | None) -> None: ...
+
+    def gap(self, seconds: float) -> None: ...
+
+    def finish(self, reason: Reason) -> None: ...
+
+
+class Capture:
+    """Opens the microphone again whenever it comes back. Time stands still while it is away, so
+    every failed attempt ends the open turn, which may be one that `listen` has opened since.
+
+    `clean` turns a block into the samples to hear, and `before_opening` runs at each attempt.
+    """
+
+    def __init__(
+        self,
+        name: str | None,
+        clean: Callable[[Block], Samples] = lambda block: block.samples,
+        before_opening: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._microphone = Microphone(name or None)
+        self._clean, self._before_opening = clean, before_opening
+        self._closed = threading.Event()
+        self._idle = threading.Lock()  # free once the device has been released
+        self._state, self._device, self._problem = "opening", name or "", ""
+        self._losses = 0
+        self._progress = time.monotonic()
+
+    @property
+    def wedged(self) -> bool:
+        return time.monotonic() - self._progress > _WEDGED_SECONDS
+
+    def open(self) -> None:
+        """For a program that should fail at once without a microphone, and not wait for one."""
+        if not self._microphone.stream:
+            self._before_opening()
+            self._microphone.__enter__()
+
+    def run(self, sink: Sink) -> None:
+        """Returns once closed."""
+        while not self._closed.is_set():
+            self._progress = time.monotonic()
+            with self._idle:
+                try:
+                    self.open()
+                    self._relay(sink)
+                except (TurnkeeperError, OSError) as error:
+                    sink.finish("device_lost")  # before closing, which a wedged device delays
+                    self._lose(error)
+                finally:
+                    self._microphone.close()
+            if self._state == "lost":
+                self._closed.wait(_RETRY_SECONDS)
+            else:
+                self._state = "opening"
+
+    def status(self) -> dict[str, Any]:
+        return {
+            "state": self._state,
+            "name": self._device,
+            "problem": self._problem or None,
+            "losses": self._losses,
+        }
+
+    def choose(self, name: str) -> None:
+        """The loop changes over at its next block."""
+        self._microphone.name = name or None
+
+    def close(self) -> None:
+        """From any thread. It waits a moment for the loop to release the device."""
+        self._closed.set()
+        released = self._idle.acquire(timeout=_RETRY_SECONDS)
+        self._microphone.close()
+        if released:
+            self._idle.release()
+
+    def _relay(self, sink: Sink) -> None:
+        """The sink is woken only when a frame is whole."""
+        name, held, filled = self._microphone.name, [], 0
+        for block in self._microphone:
+            self._progress = time.monotonic()
+            if self._closed.is_set() or self._microphone.name != name:
+                return
+            if self._state != "listening" and (stream := self._microphone.stream):
+                self._state, self._device, self._problem = "listening", stream.device.name, ""
+                log.info("listening to '%s'", self._device)
+            if block.lost:
+                sink.gap(block.lost / RATE)
+            held.append(self._clean(block))
+            filled += block.lost + len(held[-1])
+            if filled >= FRAME:
+                sink.hear(np.concatenate(held), block.captured)
+                held, filled = [], filled % FRAME
+
+    def _lose(self, error: Exception) -> None:
+        self._losses += self._state == "listening"
+        if str(error) != self._problem:
+            log.warning("%s", error)
+        self._state, self._problem = "lost", str(error)

@@ -1,0 +1,1 @@
+"""Putting the service on a board, and taking it off."""

@@ -1,0 +1,1 @@
+"""The app's end of the service's socket, and the lines that both ends speak."""

@@ -1,0 +1,1 @@
+"""Keeps turns for training, when the user has asked for that."""

@@ -1,0 +1,1 @@
+"""Whether the person is speaking in a frame."""

@@ -1,0 +1,1 @@
+"""Corpora of turns: reading them, and making one from recordings."""

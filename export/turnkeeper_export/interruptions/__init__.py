@@ -1,1 +1,0 @@
-"""Simulates people who talk over the device, and trains the network that judges them."""

@@ -1,1 +1,0 @@
-"""Build the general language model: `python -m turnkeeper_export.language CORPORA`."""

@@ -1,0 +1,1 @@
+"""The network that judges sounds over the device's speech."""

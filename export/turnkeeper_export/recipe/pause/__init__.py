@@ -1,0 +1,1 @@
+"""The encoder, and the rows that the shipped pause models are fitted to."""

@@ -1,0 +1,1 @@
+"""The voice-activity network: Silero, under a head of our own."""

@@ -1,0 +1,1 @@
+"""Made-up speech, sounds and scenes, for what the recorded corpora lack."""

@@ -1,0 +1,1 @@
+"""From a corpus to fitted pause models: `collect` -> `rows` -> `fit` -> `refit`."""
