@@ -46,7 +46,16 @@ _PHRASES = st.builds(
     _HEARD,
     st.booleans(),
 )
-_RUNS = st.lists(st.lists(_STEPS, min_size=1, max_size=6) | _PHRASES, min_size=6, max_size=14)
+_PLAYBACKS = st.permutations(
+    [
+        *[("send", commands.SpeakingStarted(backchannel)) for backchannel in (False, True)] * 2,
+        *[("send", commands.SpeakingDone())] * 2,
+        *[("speak", 0.6), ("pause", 0.3), ("overlap", 1)],
+    ]
+)
+_RUNS = st.lists(
+    st.lists(_STEPS, min_size=1, max_size=8) | _PHRASES | _PLAYBACKS, min_size=6, max_size=14
+)
 _OPTIONS = st.fixed_dictionaries(
     {
         "eagerness": st.floats(0, 1),
