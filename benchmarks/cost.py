@@ -29,11 +29,11 @@ PEER, SILERO = "Silero + Smart Turn", "Silero alone"
 SYSTEMS = OURS | {"lean --no-words": ModelName("lean", words=False)}
 CPU_TARGETS = [
     ("default --no-words", PEER, 0.5),
-    ("default", PEER, 1),
+    ("default", PEER, 1.5),
     ("lean --no-words", SILERO, 1),
     ("lean", SILERO, 4.5),
 ]
-RESIDENT_MB = {"default": 180, "default --no-words": 120}
+RESIDENT_MB = {"default": 220, "default --no-words": 120}
 # The live path in a process of its own. It reports when it is ready, and after each stretch.
 LIVE = """
 import json, sys, turnkeeper
@@ -65,7 +65,7 @@ def main():
         for name in ("default", "lean"):
             bundle, path = Bundle.open(name), Path(folder) / name
             write_bundle(path, bundle.manifest, bundle.contents())
-            verdict(f"{name} as a bundle file, MB", path.stat().st_size / 1e6, 30)
+            verdict(f"{name} as a bundle file, MB", path.stat().st_size / 1e6, 60)
 
 
 def _cpu(clips, quiet):

@@ -12,6 +12,7 @@ from turnkeeper.units import RATE, Samples
 Reason = Literal[
     "silence", "take_floor", "max_length", "no_speech", "end_of_input", "device_lost", "reset"
 ]
+ParseName = Literal["whole", "unfinished", "outside"]  # how the words fit the domain
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +80,8 @@ class Respond(Event):
     slots: dict[str, str]
     confidence: float
     audio: Clip | None = field(default=None, repr=False, compare=False)
+    parse: ParseName | None = None
+    missing: list[str] = field(default_factory=list)  # required slots that are still empty
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +110,8 @@ class TurnEnd(Event):
     text: str
     slots: dict[str, str]
     audio: Clip | None = field(default=None, repr=False, compare=False)
+    parse: ParseName | None = None
+    missing: list[str] = field(default_factory=list)  # required slots that are still empty
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,11 @@ def blocks_off_the_heap() -> Iterator[None]:
 def give_back() -> None:
     """Return freed memory to the system, so that reloads do not add up."""
     gc.collect()
+    trim()
+
+
+def trim() -> None:
+    """The same for what is already free, which takes about a millisecond."""
     if _LIBC:
         _LIBC.malloc_trim(0)
 

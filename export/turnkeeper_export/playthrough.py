@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from turnkeeper.engine.engine import Engine
 from turnkeeper.engine.options import Options
-from turnkeeper.engine.stages import Answer, Stages, waited
+from turnkeeper.engine.stages import Answer, Stages, Wait, waited
 from turnkeeper.engine.turn import Pause
 from turnkeeper.events import Event
 from turnkeeper.features.row import Row
@@ -15,6 +15,7 @@ from turnkeeper.runners.replay import Replay
 from turnkeeper.units import FRAME, Samples, Vector
 from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard, Speech
+from turnkeeper.words.reading import Passage, Reading
 
 _Known = dict[Speech, tuple[Heard, "_Known"]]  # a tree of the questions asked so far
 
@@ -35,6 +36,7 @@ class Playthrough:
         self._encoded: dict[bytes, Vector | None] = {}
         self._scores: dict[bytes, Score | None] = {}
         self._heard: _Known = {}
+        self._readings: dict[tuple[bytes, str], Reading | None] = {}
 
     @property
     def voiced(self) -> list[bool]:
@@ -72,6 +74,12 @@ class Playthrough:
                 self._encoded[key] = real.encoder(audio)()
             return self._encoded[key]
 
+        def read(passage: Passage) -> Reading | None:
+            if (key := (passage.audio.tobytes(), repr(passage))) not in self._readings:
+                pending = real.reader and real.reader(passage)
+                self._readings[key] = pending(Wait.FULLY) if pending else None
+            return self._readings[key]
+
         def score(row: Row) -> Score | None:
             parts = (row.sound, row.words, row.encoder)
             key = b"|".join(b"" if part is None else part.tobytes() for part in parts)
@@ -85,6 +93,7 @@ class Playthrough:
             score=score,
             encoder=real.encoder and waited(encode),
             words=real.words and waited(_Words(real.words, self._heard)),
+            reader=real.reader and waited(read),
         )
 
 

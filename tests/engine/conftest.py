@@ -15,6 +15,7 @@ from turnkeeper.models.thresholds import Thresholds
 from turnkeeper.units import FRAME, frames
 from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard
+from turnkeeper.words.reading import Reading
 
 TONE = (0.1 * np.sin(np.arange(FRAME) * np.pi / 32)).astype(np.float32)
 THRESHOLDS = Thresholds(
@@ -31,11 +32,15 @@ THRESHOLDS = Thresholds(
 
 
 class Script(Controls):
-    """Set `evidence` and `heard` to say what the models and the recogniser answer next."""
+    """Set `evidence` and `heard` to say what the models and the recogniser answer next.
 
-    def __init__(self, **options):
+    With a `reader`, set `read` likewise. `passages` are what it was asked.
+    """
+
+    def __init__(self, reader=False, domain=True, **options):
         self.evidence, self.heard, self.events, self.rows, self.sent = 0.0, Heard(), [], [], []
         self.takes_floor, self.overlap = False, -1.0
+        self.read, self.passages = Heard(), []
         floor = SimpleNamespace(start=lambda: None, hear=lambda *_: self.takes_floor)
         overlap = SimpleNamespace(hear=lambda audio: self.overlap)
         stages = Stages(
@@ -44,6 +49,8 @@ class Script(Controls):
             self._words,
             floor=floor,
             overlap=lambda: overlap,
+            reader=self._read if reader else None,
+            has_domain=domain,
         )
         self.engine = Engine(stages, THRESHOLDS, Options(**options), ("drink",))
 
@@ -86,6 +93,10 @@ class Script(Controls):
         if self.evidence is None:
             return None
         return Score("sound", self.evidence, float(self.evidence >= 0), self.evidence)
+
+    def _read(self, passage):
+        self.passages.append(passage)
+        return lambda wait: self.read and Reading(self.read, written=self.read.text)
 
     def _words(self, speech):
         self.sent.append(speech)

@@ -1,6 +1,7 @@
 """The event laws hold for any audio, any commands and any answers of the slow stages."""
 
 from contextlib import suppress
+from itertools import pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -32,7 +33,7 @@ _STEPS = st.one_of(
     ),
     st.tuples(st.just("send"), _COMMANDS),
     st.tuples(st.just("finish"), st.just("device_lost")),
-    st.tuples(st.just("heard"), st.none() | _HEARD),
+    st.tuples(st.sampled_from(["heard", "read"]), st.none() | _HEARD),
     st.tuples(st.just("evidence"), st.none() | st.floats(-9, 9)),
     st.tuples(st.just("takes_floor"), st.booleans()),
     st.tuples(st.just("overlap"), st.sampled_from([-1, 1])),
@@ -62,6 +63,7 @@ _OPTIONS = st.fixed_dictionaries(
         "mode": st.sampled_from(["always", "on_listen"]),
         "max_length": st.sampled_from([1, 60]),
         "echo_cancelled": st.booleans(),
+        "reader": st.booleans(),
     }
 )
 
@@ -100,6 +102,10 @@ def play(person, steps):
         else:
             getattr(person, name)(value)
     check_laws(person.finish().events)
+    answers = [event for event in person.events if event.event in ("respond", "turn_end")]
+    for before, event in pairwise(answers):
+        if event.event == "turn_end" and event.complete:
+            assert event.slots == before.slots
 
 
 _JSON = st.recursive(

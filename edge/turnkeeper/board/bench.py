@@ -52,7 +52,7 @@ def board() -> Result:
 
 def _suitable(model: str, words: bool, missed: list[str]) -> Result:
     """The same settings if they kept up. Otherwise drop what was late, or else the heaviest."""
-    if missed == ["words"] or (missed and model == "lean"):
+    if missed in (["words"], ["words", "transcript"]) or (missed and model == "lean"):
         return {"model": model, "words": False}
     if missed:
         return {"model": "lean", "words": words and "words" not in missed}

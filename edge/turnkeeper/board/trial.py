@@ -75,6 +75,7 @@ def _measure(bundle: str, words: bool, domain: str | None) -> dict[str, Any]:
         score=timed("models", stages.score),
         words=timed("words", stages.words),
         encoder=timed("encoder", stages.encoder),
+        reader=timed("transcript", stages.reader),
     )
     engine = Engine(stages, model.thresholds, Options(), model.slot_names)
     audio = read(DATA / "sample.flac")

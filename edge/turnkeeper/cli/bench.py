@@ -13,6 +13,7 @@ _STAGES = {
     "models": "SVMs and tree",
     "encoder": "encoder",
     "words": "words",
+    "transcript": "transcript",
     "event": "frame to event",
 }
 _TIMES = ("p50", "p99", "worst", "budget")

@@ -34,6 +34,11 @@ class Context:
             return filled, Parse.UNFINISHED
         return filled, Parse.EXTENDABLE if filled else Parse.NONE
 
+    def missing(self, heard: Heard) -> list[str]:
+        if self.understood is None:
+            return list(heard.missing)
+        return [name for name, value in self.understood.items() if not value]
+
     def note_cut_in(self, now: int) -> None:
         """The person went on after a `respond`: be more patient with them for a while."""
         self._cut_ins, self._cut_in_at = min(self._recent_cut_ins(now) + 1, _MOST_CUT_INS), now
@@ -45,6 +50,8 @@ class Context:
         last = category(heard.words[-1]) if heard.words else ""
         if expected == "yes_no" and turn.speech_seconds <= _ONE_WORD_SECONDS:
             return Lean(rules.one_word.get(last, rules.one_word.get("other", 0.0)))
+        if not heard.telling and self.understood is None:
+            parse = Parse.NONE
         if expected in slots and parse is Parse.UNFINISHED and last == "content":
             parse = Parse.EXTENDABLE  # they gave what was asked, though not a whole sentence
         by_words = rules.parses.get(parse.name.lower(), Lean())

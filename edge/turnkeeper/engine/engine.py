@@ -53,7 +53,7 @@ class Engine:
         check_expectation(options.expect, slot_names)
         self._stages, self._options, self._slot_names = stages, options, slot_names
         self._timing.configure(thresholds, options)
-        self._follower.configure(stages, options)
+        self._follower.configure(stages, options, slot_names)
         self._ring.resize(frames(options.max_length + LOOK_BACK_SECONDS + 1))
 
     @property

@@ -15,9 +15,16 @@ from turnkeeper.events import Event, Reason
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, frames, seconds
 from turnkeeper.voice.verdict import Voice
+from turnkeeper.words.heard import Parse
 
 _TRAILING_FRAMES = frames(0.8)  # of silence end the speech that we took the floor from
 _SPOKEN = (State.SPEECH, State.PAUSE, State.RESPONDING)
+_PARSES: dict[Parse, events.ParseName] = {
+    Parse.NONE: "outside",
+    Parse.UNFINISHED: "unfinished",
+    Parse.EXTENDABLE: "whole",
+    Parse.FINISHED: "whole",
+}
 
 
 class Follower:
@@ -28,10 +35,10 @@ class Follower:
         self._turn = Turn(0, ring, stages, 0)  # the open one, or else the last
         self._earliest = 0  # no turn reaches back before this frame
         self._free_since: int | None = None
-        self.configure(stages, options)
+        self.configure(stages, options, ())
 
-    def configure(self, stages: Stages, options: Options) -> None:
-        self._stages, self._options = stages, options
+    def configure(self, stages: Stages, options: Options, slot_names: tuple[str, ...]) -> None:
+        self._stages, self._options, self._slot_names = stages, options, slot_names
 
     @property
     def is_open(self) -> bool:
@@ -108,7 +115,19 @@ class Follower:
             self.follow(index)
 
     def reconsider(self) -> None:
-        self._timing.reconsider(self._turn)
+        """The words or the context may have changed: tell the app, and time the pause again."""
+        if not self.has_speech:
+            return
+        turn, (_, slots) = self._turn, self._turn.shown
+        turn.expected = kind if (kind := self._timing.expected) in self._slot_names else None
+        self._timing.reconsider(turn)
+        heard = turn.heard
+        now = heard.text, dict(self._timing.context.understanding(heard)[0])
+        if now != turn.shown:
+            turn.shown = now
+            self.emit(events.Partial, now[0], dict(now[1]))
+        if now[1] != slots:
+            self.signal(Signal.NEW_SLOTS)
 
     def advance(self) -> None:
         """Ask the slow stages, apply the answers that are due, and fire the timers."""
@@ -122,6 +141,8 @@ class Follower:
         elif self.state is not State.IDLE:
             turn.ask()
             self._hear()
+            if self.is_open:
+                self._read()
             if turn.pause and self.is_open:
                 self._time_pause(turn.pause)
             if self._ring.count - turn.start >= frames(self._options.max_length):
@@ -131,12 +152,15 @@ class Follower:
         """No more audio will come. A pause that looked final ends a complete turn."""
         if self.is_open:
             self._hear(ahead=LAG_FRAMES)
+            self._finish_reading()
         pause = self._turn.pause
         if pause and pause.decision and pause.decision.evidence > 0 and not self.voice_starting:
             self.signal(Signal.ACTION)
         self.signal(Signal.STOP, "end_of_input")
 
     def signal(self, signal: Signal, reason: Reason = "silence") -> None:
+        if signal in (Signal.STOP, Signal.ABORT) and reason != "reset":  # which voids the turn
+            self._finish_reading(respond=signal is Signal.STOP)
         if step := TABLE.get((self.state, signal)):
             self.state, acts = step
             for act in acts:
@@ -155,16 +179,27 @@ class Follower:
     def _hear(self, ahead: int = 0) -> None:
         turn = self._turn
         for heard in turn.new_words(ahead):
-            before = turn.words.heard
             turn.words.add(heard)
-            if (heard.words, heard.slots) != (before.words, before.slots):
-                self.emit(events.Partial, heard.text, dict(heard.slots))
-                self.reconsider()
-            if heard.slots != before.slots:
-                self.signal(Signal.NEW_SLOTS)
-            if turn.floor_judged(heard):
+            taken = turn.floor_judged(heard)
+            self.reconsider()
+            if taken:
                 self.signal(Signal.TAKE_FLOOR, "take_floor")
                 return
+
+    def _read(self) -> None:
+        before = self._turn.heard
+        self._turn.read(self.voice_starting)
+        if self._turn.heard != before:
+            self.reconsider()
+
+    def _finish_reading(self, respond: bool = True) -> None:
+        """A `respond` that the reading overturns is given again, with the right slots."""
+        if self.has_speech:
+            respond &= self.state is State.RESPONDING
+            self._turn.finish_reading()
+            self.reconsider()
+            if respond:
+                self.signal(Signal.ACTION)
 
     def _time_pause(self, pause: Pause) -> None:
         self._timing.score(self._turn, pause, self._stages.score)
@@ -179,11 +214,11 @@ class Follower:
             self._turn, decision, silence
         ):
             self.emit(events.Backchannel)
-        if silence >= waits.listening:
+        if silence >= waits.listening and not self._turn.awaits_reading:
             self.signal(Signal.LISTENED)
 
     def _act(self, act: Act, reason: Reason) -> None:
-        turn, heard = self._turn, self._turn.words.heard
+        turn = self._turn
         voice_from = self._ring.count if self._onset.start is None else self._onset.start
         match act:
             case Act.OPEN:
@@ -193,6 +228,7 @@ class Follower:
                 free = self._free_since
                 onset = None if free is None else seconds(max(voice_from - free, 0))
                 self.emit(events.SpeechStart, seconds(voice_from), onset)
+                self.reconsider()
             case Act.PAUSE:
                 turn.pause, self._free_since = Pause(turn.number, turn.end), turn.end
             case Act.RESUME:
@@ -200,19 +236,25 @@ class Follower:
             case Act.RESPOND:
                 decision = turn.pause.decision if turn.pause else None
                 odds = math.exp(min(decision.evidence, 20.0)) if decision else 1.0
-                said = seconds(turn.start), heard.text, dict(heard.slots)
-                confidence = round(odds / (1 + odds), 3)
-                self.emit(events.Respond, *said, confidence, turn.clip(), turn=turn.number)
+                sure = round(odds / (1 + odds), 3)
+                self._emit_words(events.Respond, confidence=sure)
             case Act.CANCEL:
                 self.emit(events.Cancel, turn=turn.number)
                 if self.state is State.SPEECH:
                     self._timing.note_cut_in()
             case Act.COMPLETE | Act.CUT_SHORT:
-                span = seconds(turn.start), seconds(turn.end)
-                words = heard.text, dict(heard.slots), turn.clip()
-                complete = act is Act.COMPLETE
-                self.emit(events.TurnEnd, reason, complete, *span, *words, turn=turn.number)
+                complete, end = act is Act.COMPLETE, seconds(turn.end)
+                self._emit_words(events.TurnEnd, reason=reason, complete=complete, end=end)
                 self._close(turn)
+
+    def _emit_words(self, kind: type[events.Respond | events.TurnEnd], **more: Any) -> None:
+        turn, context, (text, slots) = self._turn, self._timing.context, self._turn.shown
+        parse = _PARSES[context.understanding(turn.heard)[1]] if self._stages.has_domain else None
+        more |= {"text": text, "slots": dict(slots), "missing": context.missing(turn.heard)}
+        when = seconds(self._ring.count), turn.number
+        self._events.append(
+            kind(*when, start=seconds(turn.start), audio=turn.clip(), parse=parse, **more)
+        )
 
     def _close(self, turn: Turn) -> None:
         if turn.end > turn.start:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Protocol, TypeAlias, TypeVar
 
 from turnkeeper.features.row import Row
@@ -10,6 +11,7 @@ from turnkeeper.models.scorers import Score
 from turnkeeper.units import Samples, Vector
 from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard, Speech
+from turnkeeper.words.reading import Passage, Reading
 
 Question = TypeVar("Question")
 Result = TypeVar("Result")
@@ -18,6 +20,19 @@ Result = TypeVar("Result")
 # `None` means "missing": the stage was late, or is shed.
 Answer: TypeAlias = Callable[[], Result | None]
 SlowStage: TypeAlias = Callable[[Question], Answer[Result]]
+
+
+class Wait(Enum):
+    """How long the live runner waits for a reading."""
+
+    BRIEFLY = auto()  # as long as this frame allows; it will be called for again
+    LAST = auto()  # the same, and it is then missing
+    FULLY = auto()  # for the rest of its budget, because the turn cannot end without it
+
+
+# The reader's answer is called for `Passage.lag` frames later. A reader that is shed gives none.
+Pending: TypeAlias = Callable[[Wait], Reading | None]
+ReaderStage: TypeAlias = Callable[[Passage], Pending | None]
 
 
 class FloorStage(Protocol):
@@ -35,13 +50,15 @@ class Stages:
     floor: FloorStage | None = None
     overlap: Callable[[], Overlap] | None = None  # gives a judge for one sound over the device
     forget_voice: Callable[[], None] = lambda: None  # the next speaker is not the last one
+    reader: ReaderStage | None = None
+    has_domain: bool = False
 
 
-def waited(work: Callable[[Question], Result]) -> SlowStage[Question, Result]:
+def waited(work: Callable[[Question], Result]) -> Callable[[Question], Callable[..., Result]]:
     """A slow stage as replay runs it: the work is done when asked, and is never missing."""
 
-    def ask(question: Question) -> Answer[Result]:
+    def ask(question: Question) -> Callable[..., Result]:
         result = work(question)
-        return lambda: result
+        return lambda *_: result
 
     return ask

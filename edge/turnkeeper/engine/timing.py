@@ -27,6 +27,10 @@ class Timing:
     def configure(self, thresholds: Thresholds, options: Options) -> None:
         self._thresholds, self._options = thresholds, options
 
+    @property
+    def expected(self) -> str | None:
+        return self.context.expected or self._options.expect
+
     def score(self, turn: Turn, pause: Pause, models: Callable[[Row], Score | None]) -> None:
         """Score the pause once the slow stages' lag has passed."""
         if pause.question and not pause.decision and self._ring.count >= pause.question.due:
@@ -61,8 +65,8 @@ class Timing:
         return fits
 
     def _decide(self, turn: Turn, pause: Pause, row: Row, score: Score | None) -> None:
-        rules, kind = self._thresholds.rules, self.context.expected or self._options.expect
-        lean = self.context.lean(rules, kind, turn.words.heard, turn.prosody, self._ring.count)
+        rules, kind = self._thresholds.rules, self.expected
+        lean = self.context.lean(rules, kind, turn.heard, turn.prosody, self._ring.count)
         evidence = (score.evidence if score else self._thresholds.timer_evidence) + lean.evidence
         waits, stirred = self._waits(evidence, lean), self._waits(evidence + rules.stirring, lean)
         pause.decision = Decision(row, score, evidence, waits, stirred)

@@ -1,13 +1,14 @@
 """One open turn: its speech so far, its words, and the pause that it is in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.engine.context import Context
+from turnkeeper.engine.readings import LEAD_FRAMES, Readings
 from turnkeeper.engine.stages import Answer, Stages
-from turnkeeper.engine.transcript import PRE_ROLL_FRAMES, Transcript
+from turnkeeper.engine.transcript import LONG_BATCH, PRE_ROLL_FRAMES, SHORT_BATCH, Transcript
 from turnkeeper.events import Clip
 from turnkeeper.features import prosody
 from turnkeeper.features.lexical import TurnWords
@@ -17,7 +18,8 @@ from turnkeeper.models import encoder
 from turnkeeper.models.scorers import Score
 from turnkeeper.models.thresholds import Waits
 from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, Vector, seconds
-from turnkeeper.words.heard import Heard
+from turnkeeper.words.heard import Heard, Parse
+from turnkeeper.words.reading import Reading
 
 
 @dataclass(slots=True)
@@ -65,10 +67,31 @@ class Turn:
         self.timeout = 0  # frames that `listen` gives the person to start
         self.waited = 0  # frames that the timers have run, since it opened or was closed
         self.prosody = prosody.TurnProsody()
-        self.words = TurnWords()
+        self.words = TurnWords()  # the recogniser's alone
+        self.expected: str | None = None  # the slot that the app has asked for
+        self.shown: tuple[str, dict[str, str]] = "", {}  # the text and slots of its last partial
         self._ring, self._stages = ring, stages
         self._transcript: Transcript | None = None
-        self._words_on_time = False
+        self._readings: Readings | None = None
+        self._words_on_time = self._cut_off = False
+        self._floor = stages.floor
+
+    @property
+    def heard(self) -> Heard:
+        """The best that we have: the reader's words, or the recogniser's where it has none."""
+        guess = self.words.heard
+        if self._cut_off and not guess.slots:
+            guess = replace(guess, slots=guess.opening, parse=Parse.EXTENDABLE, missing=())
+        return self._readings.best(self.end, guess) if self._readings else guess
+
+    @property
+    def reading(self) -> Reading | None:
+        """The reader's, once it covers all the speech so far."""
+        return self._readings.current(self.end) if self._readings else None
+
+    @property
+    def awaits_reading(self) -> bool:
+        return self._readings is not None and self._readings.owed(self.end, self.expected)
 
     def tick(self) -> None:
         self.waited += 1
@@ -79,17 +102,22 @@ class Turn:
         self.start = self.end = start
         self._earliest = max(self._earliest, start - PRE_ROLL_FRAMES)
         if self._stages.words:
-            self._transcript = Transcript(self._stages.words, self._ring, self._earliest)
-        if self._stages.floor:
-            self._stages.floor.start()
+            batch = LONG_BATCH if self._stages.reader and not self._floor else SHORT_BATCH
+            self._transcript = Transcript(self._stages.words, self._ring, self._earliest, batch)
+        if self._stages.reader:
+            first = max(self._earliest, start - LEAD_FRAMES)
+            self._readings = Readings(self._stages.reader, self._ring, first)
+        if self._floor:
+            self._floor.start()
 
     def resume_speech(self, start: int) -> None:
         self.prosody.add_gap((start - self.end) * FRAME_SECONDS)
         if self.pause:
             self.pause.resumed = seconds(start)
+        for listener in (self._transcript, self._readings):
+            if listener:
+                listener.resume(self.end, start)
         self.end, self.pause = start, None
-        if self._transcript:
-            self._transcript.resume(start)
 
     def extend_speech(self, stop: int) -> None:
         for index in range(self.end, stop):
@@ -100,7 +128,7 @@ class Turn:
         """Put this frame's questions to the slow stages."""
         pause = self.pause
         if self._transcript:
-            self._transcript.ask(pause.start if pause else None)
+            self._transcript.ask(pause.start if pause else None, self.expected)
         if pause and not pause.question:
             stop = pause.start + 1
             audio = self._ring.audio(max(stop - encoder.WINDOW_FRAMES, self._earliest), stop)
@@ -116,6 +144,16 @@ class Turn:
         self._words_on_time = answers[-1] is not None
         return [heard for heard in answers if heard is not None]
 
+    def read(self, voice_starting: bool) -> None:
+        """Give the reader its turn, after the recogniser, whose words it starts from."""
+        if self._readings:
+            paused = self.pause is not None and not voice_starting
+            self._readings.step(self.end, paused, self.words.heard, self.expected)
+
+    def finish_reading(self) -> None:
+        if self._readings:
+            self._readings.finish(self.end, self.words.heard, self.expected, self._cut_off)
+
     def row(self, question: Question, context: Context) -> Row:
         words = self.words.at_pause(*context.understanding(self.words.heard))
         return Row(
@@ -125,12 +163,16 @@ class Turn:
         )
 
     def floor_judged(self, heard: Heard) -> bool:
-        """Whether more listening is unlikely to help (Zhao §6)."""
-        if not self._stages.floor:
-            return False
+        """Whether more listening is unlikely to help (Zhao §6). The reader may overrule that."""
         length = seconds(self._ring.count - self.start)
         silence = self.pause.silence * FRAME_SECONDS if self.pause else 0.0
-        return self._stages.floor.hear(heard, length, silence, self.prosody.gaps)
+        if not (self._floor and self._floor.hear(heard, length, silence, self.prosody.gaps)):
+            return False
+        self._cut_off = True
+        self.finish_reading()
+        if self.reading and not self.reading.heard.slots:
+            self._floor, self._cut_off = None, False
+        return self._cut_off
 
     def clip(self) -> Clip:
         """The speech, with its pre-roll and as much of the silence after it."""

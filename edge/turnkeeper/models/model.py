@@ -19,10 +19,13 @@ from turnkeeper.tuning import tuned
 from turnkeeper.units import FRAME
 from turnkeeper.voice.activity import VoiceActivity, VoiceModel, VoiceThresholds
 from turnkeeper.words.language import Language
+from turnkeeper.words.reader.reader import Reader
+from turnkeeper.words.reading import Passage
 
 VOICE, ENCODER, PROJECTION = "models/voice.onnx", "models/encoder.onnx", "models/projection.onnx"
 FLOOR, POLICY = "models/floor.onnx", "models/policy.onnx"
 OVERLAP = "models/overlap.onnx"
+READER = "models/reader-encoder.onnx", "models/reader-decoder.onnx", "models/reader-tokens.txt"
 _TOLERANCE = 1e-2  # log odds; processors round differently, by far less than this
 
 
@@ -54,6 +57,7 @@ class Model:
             self._overlap = session(bundle.read(OVERLAP))
             self.thresholds = Thresholds(bundle.manifest["thresholds"])
             self.encoder = self._load_encoder()
+            self.reader = self._load_reader()
             self.scorers = [
                 self._load_scorer(level)
                 for level, parts in LEVELS.items()
@@ -70,8 +74,12 @@ class Model:
     def without_words(self) -> "Model":
         """The same model for another language. A copy shares the networks; a load would not."""
         wordless = copy.copy(self)
-        wordless.language, wordless.slot_names = None, ()
+        wordless.language, wordless.reader, wordless.slot_names = None, None, ()
         return wordless
+
+    @property
+    def has_domain(self) -> bool:
+        return bool(self.language and self.language.grammar)
 
     def overlap_judge(self) -> Overlap:
         return Overlap(self._overlap)
@@ -100,6 +108,15 @@ class Model:
         self.overlap_judge().hear(np.tile(silence, 3))
         if self.encoder:
             self.encoder(silence)
+        if self.reader:
+            self.reader(Passage(silence))
+
+    def _load_reader(self) -> Reader | None:
+        encoder, decoder, tokens = READER
+        if not self.language or encoder not in self.bundle.files:
+            return None
+        networks = self.bundle.source(encoder), self.bundle.source(decoder)
+        return Reader(*networks, self.bundle.read(tokens), self.language)
 
     def _load_encoder(self) -> Encoder | None:
         if ENCODER not in self.bundle.files:

@@ -4,12 +4,14 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from concurrent.futures import wait as wait_for
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from turnkeeper.engine.stages import Answer, FloorStage, Stages
+from turnkeeper import memory
+from turnkeeper.engine.stages import Answer, FloorStage, Pending, Stages, Wait
 from turnkeeper.features.row import Row
 from turnkeeper.models.encoder import WINDOW_FRAMES
 from turnkeeper.models.model import Model
@@ -19,14 +21,16 @@ from turnkeeper.runners.meter import BUDGETS, SHEDDABLE, Meter
 from turnkeeper.runners.pool import Lease, RecogniserPool
 from turnkeeper.runners.shedding import Ladder
 from turnkeeper.runners.threads import Threads
-from turnkeeper.units import FRAME, Samples, Vector
+from turnkeeper.units import FRAME, RATE, Samples, Vector, seconds
 from turnkeeper.voice.activity import VoiceActivity
 from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard, Speech
+from turnkeeper.words.reading import Passage, Reading
 
 Result = TypeVar("Result")
 
 _START_SECONDS = 20.0  # for the first recogniser; streams then start without it
+_LONG_PASSAGE = 3 * RATE  # samples: reading more leaves up to 20 MB behind on the heap
 
 
 def _missing() -> None:
@@ -47,6 +51,7 @@ class Live:
         threads = max(min(streams, os.cpu_count() or 1), 1)
         self.scoring = Threads("models", threads, meter.timings["models"])
         self.encoding = Threads("encoder", threads, meter.timings["encoder"])
+        self.reading = Threads("reader", threads, meter.timings["transcript"])
         if model.encoder:  # a network's first run is its slowest
             model.encoder(np.zeros(WINDOW_FRAMES * FRAME, np.float32))
         if self.recognisers and (lease := self.recognisers.lease()):
@@ -64,6 +69,7 @@ class Live:
     def close(self) -> None:
         self.scoring.close()
         self.encoding.close()
+        self.reading.close()
         if self.recognisers:
             self.recognisers.close()
 
@@ -73,8 +79,8 @@ class LiveStream:
 
     def __init__(self, live: Live) -> None:
         self._live, self._meter, model = live, live.meter, live.model
-        present = {"words": model.language, "encoder": model.encoder, "models": True}
-        self._ladder = Ladder([stage for stage in SHEDDABLE if present[stage]], live.meter)
+        parts = {"transcript": model.reader, "words": model.language, "encoder": model.encoder}
+        self._ladder = Ladder([stage for stage in SHEDDABLE if parts.get(stage, True)], live.meter)
         self._clock = Clock()
         self._voice = VoiceActivity(model.voice)
         self._lease = live.recognisers.lease() if live.recognisers else None
@@ -89,6 +95,8 @@ class LiveStream:
             encoder=self._ask_encoder if model.encoder else None,
             overlap=model.overlap_judge,
             floor=_Floor(judge, self._run_model) if judge else None,
+            reader=self._ask_reader if model.reader else None,
+            has_domain=model.has_domain,
         )
 
     @property
@@ -130,6 +138,21 @@ class LiveStream:
 
         return collect
 
+    def _ask_reader(self, passage: Passage) -> Pending | None:
+        reader = self._live.model.reader
+        if not (reader and self._lease and self._ladder.allows("transcript")):
+            return None
+        future = self._live.reading.submit(partial(_read, reader, passage))
+        spent_at = time.monotonic() + max(BUDGETS["transcript"], seconds(passage.lag))
+
+        def collect(wait: Wait) -> Reading | None:
+            deadline = max(self._clock.deadline, spent_at if wait is Wait.FULLY else 0)
+            if wait is Wait.BRIEFLY and not self._waited(partial(_done, future), deadline):
+                return None
+            return self._collect("transcript", partial(_result, future), deadline)
+
+        return collect
+
     def _ask_encoder(self, audio: Samples) -> Answer[Vector]:
         self._encoding.cancel()  # of a pause that is over
         encoder = self._live.model.encoder
@@ -152,13 +175,16 @@ class LiveStream:
     def _collect(
         self, stage: str, wait: Callable[[float], Result | None], deadline: float
     ) -> Result | None:
-        started = time.monotonic()
-        result = wait(deadline)
-        self._meter.waited += time.monotonic() - started
-        if result is None:
+        if (result := self._waited(wait, deadline)) is None:
             self._ladder.missed(stage)
         else:
             self._ladder.answered(stage)
+        return result
+
+    def _waited(self, wait: Callable[[float], Result], deadline: float) -> Result:
+        started = time.monotonic()
+        result = wait(deadline)
+        self._meter.waited += time.monotonic() - started
         return result
 
 
@@ -173,6 +199,17 @@ class _Floor:
 
     def hear(self, heard: Heard, seconds: float, pause: float, pauses: Sequence[float]) -> bool:
         return bool(self._run(partial(self._judge.hear, heard, seconds, pause, tuple(pauses))))
+
+
+def _read(reader: Callable[[Passage], Reading], passage: Passage) -> Reading:
+    reading = reader(passage)
+    if len(passage.audio) > _LONG_PASSAGE:
+        memory.trim()
+    return reading
+
+
+def _done(future: Future[Result], deadline: float) -> bool:
+    return bool(wait_for([future], max(deadline - time.monotonic(), 0)).done)
 
 
 def _result(future: Future[Result], deadline: float) -> Result | None:

@@ -11,9 +11,10 @@ BUDGETS = {  # seconds
     "models": 0.010,  # the SVMs and the tree
     "encoder": 0.100,  # from the question to its answer
     "words": 0.100,
+    "transcript": 0.350,  # the reader's
     "event": 0.050,  # from a frame's capture to its event
 }
-SHEDDABLE = ("words", "encoder", "models")  # in the order in which they go
+SHEDDABLE = ("transcript", "words", "encoder", "models")  # in the order in which they go
 _KEPT = 4096  # newest timings of a stage, for percentiles: two minutes of frames
 
 

@@ -68,6 +68,8 @@ class ReplayStream:
             encoder=waited(model.encoder) if model.encoder else None,
             overlap=model.overlap_judge,
             floor=model.floor_judge(),
+            reader=waited(model.reader) if model.reader and words else None,
+            has_domain=model.has_domain,
         )
 
     def arrived(self, captured: float | None) -> None:

@@ -7,7 +7,7 @@ from turnkeeper.units import frames
 
 # Misses in a row that shed a stage. Words are asked for eight times a second, and each answer
 # covers the whole turn, so they can ride out a longer hiccup.
-STRIKES = {"words": 3, "encoder": 2, "models": 2}
+STRIKES = {"transcript": 2, "words": 3, "encoder": 2, "models": 2}
 FIRST_REST, LONGEST_REST = frames(2.0), frames(60.0)  # before a shed stage is tried again
 _PROVEN = 20  # answers in a row on time: the overload has passed
 

@@ -32,6 +32,15 @@ SEARCH = {
     "wip": 0.02,
     "loglevel": "FATAL",
 }
+# With no domain, its words only time the turn. This is a fifth cheaper, and gets the kind of the
+# last word right as often.
+GENERAL_SEARCH = {
+    "beam": 1e-24,
+    "pbeam": 1e-22,
+    "lpbeam": 1e-18,
+    "wbeam": 1e-12,
+    "lponlybeam": 1e-12,
+}
 NETWORK_SEARCH = {
     "fsgusefiller": False,  # the network has its own arcs for pauses
     "ds": 1,  # a third fewer errors on unfamiliar voices, for 6% more work
@@ -59,7 +68,7 @@ class Word(NamedTuple):
 class Decoder:
     """Always inside an utterance, because PocketSphinx crashes on audio outside one."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
+    def __init__(self, files: Mapping[str, bytes], general: bool = False) -> None:
         """`files` has the contents of each file that PocketSphinx takes as an option."""
         with tempfile.TemporaryDirectory() as folder:
             paths = {option: str(Path(folder, option)) for option in files}
@@ -69,7 +78,8 @@ class Decoder:
                 sphinx = pocketsphinx.Decoder(**SEARCH | NETWORK_SEARCH | paths, lm=None)
                 self._add_search = partial(sphinx.add_fsg, "words", sphinx.read_fsg(network))
             else:
-                sphinx = pocketsphinx.Decoder(**SEARCH | paths | {"lm": None})
+                search = SEARCH | GENERAL_SEARCH if general else SEARCH
+                sphinx = pocketsphinx.Decoder(**search | paths | {"lm": None})
                 model = pocketsphinx.NGramModel(sphinx.config, sphinx.logmath, paths["lm"])
                 self._add_search = partial(sphinx.add_lm, "words", model)
         self._sphinx = sphinx

@@ -23,11 +23,12 @@ class Speech:
     pcm: bytes  # 16 kHz mono, 16-bit
     first: bool = False  # it opens a turn: forget the words so far
     pause: bool = False  # the speaker is silent at its end
+    expected: str | None = None  # the slot that the app has asked for
 
 
 @dataclass(frozen=True, slots=True)
 class Heard:
-    """The recogniser's reading of the whole turn so far."""
+    """The words of the whole turn so far. The numbers are the recogniser's alone."""
 
     words: tuple[str, ...] = ()
     slots: Mapping[str, str] = field(default_factory=dict)
@@ -38,7 +39,12 @@ class Heard:
     ending: float = 0.0  # log10 probability that the sentence ends after these words
     last_acoustic: float = 0.0  # as `acoustic`, of the last word alone
     after: int = 0  # words since the last one that the domain accounts for
+    missing: tuple[str, ...] = ()  # required slots that are still empty
+    telling: bool = True  # the parse is a sign of whether the turn is over
+    opening: Mapping[str, str] = field(
+        default_factory=dict
+    )  # of a sentence that other talk followed
 
     @property
     def text(self) -> str:
-        return " ".join(self.words)
+        return " ".join(word for word in self.words if word != UNKNOWN)

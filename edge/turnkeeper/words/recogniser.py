@@ -25,7 +25,7 @@ class Recogniser:
     """Synchronous and deterministic. It holds the GIL, so live use goes through the pool."""
 
     def __init__(self, language: Language) -> None:
-        self._decoder = Decoder(language.files)
+        self._decoder = Decoder(language.files, general=language.grammar is None)
         self._parser = Parser(language.grammar) if language.grammar else None
         self._verifier = None if language.strictness is None else Verifier(language.strictness)
         with tempfile.NamedTemporaryFile() as file:

@@ -25,6 +25,23 @@ class Graph:
         self._nodes.append(helper.make_node(op, names, outputs, **attributes))
         return outputs
 
+    def product(self, x: str, matrix: np.ndarray) -> str:
+        """`x @ matrix` in int8."""
+        return self.whole_product(x, *self.whole(matrix))
+
+    def whole(self, matrix: np.ndarray) -> tuple[str, np.ndarray]:
+        """A constant of whole numbers, and the size of each column's step.
+
+        They take 7 bits: with 8, x86 without VNNI saturates and differs from ARM.
+        """
+        steps = np.abs(matrix).max(axis=0).astype("f") / 63 + 1e-12
+        return self._constant(np.ascontiguousarray(np.round(matrix / steps), np.int8)), steps
+
+    def whole_product(self, x: str, weights: str, steps: np.ndarray) -> str:
+        quantised, step, zero = self.many(3, "DynamicQuantizeLinear", x)
+        sums = self("Cast", self("MatMulInteger", quantised, weights, zero), to=TensorProto.FLOAT)
+        return self("Mul", sums, self("Mul", step, steps))
+
     def gru(self, steps: str, state: str, weights: Mapping[str, np.ndarray]) -> str:
         """The state after `steps`. The weights are laid out as PyTorch's, and named as its."""
 

@@ -5,7 +5,7 @@ from typing import Any
 from turnkeeper.features.row import LEVELS
 from turnkeeper.models.bundle import FOLDERS
 from turnkeeper.models.formats import FORMAT
-from turnkeeper.models.model import ENCODER, PROJECTION, scorer_files
+from turnkeeper.models.model import ENCODER, PROJECTION, READER, scorer_files
 from turnkeeper_export.recipe.build import Made
 
 # `VoiceThresholds` and `Rules` say what each of these means.
@@ -79,21 +79,24 @@ CREDITS = [
     "Silero VAD (Silero Team): MIT",
     "Piper voices ljspeech, john and cori: trained on public-domain recordings",
 ]
-ENCODER_CREDIT = "Whisper base.en's encoder (OpenAI): MIT"
+DEFAULT_CREDITS = [
+    "Whisper base.en's encoder (OpenAI): MIT",
+    "Moonshine tiny (Useful Sensors): MIT",
+]
 
 CHOSEN = {"format": FORMAT, "voice": VOICE, "thresholds": THRESHOLDS, "shares": SHARES}
 
 
 def of_bundle(name: str, made: Made) -> dict[str, Any]:
-    """`default` lists every file, and `lean` all that it can use without the encoder."""
+    """`default` lists every file, and `lean` all that it can use without the encoder or reader."""
     levels = [level for level, parts in LEVELS.items() if name != "lean" or "encoder" not in parts]
     unused = {file for level in LEVELS if level not in levels for file in scorer_files(level)}
-    unused |= {ENCODER, PROJECTION} if name == "lean" else set()
+    unused |= {ENCODER, PROJECTION, *READER} if name == "lean" else set()
     misranked = made.manifest["metrics"]["misranked"]
     return made.manifest | {
         "name": name,
         "files": sorted(file for file in made.files.keys() - unused if file.startswith(FOLDERS)),
         "levels": {level: made.manifest["levels"][level] for level in levels},
         "metrics": {"misranked": {level: misranked[level] for level in levels}},
-        "credits": CREDITS + [ENCODER_CREDIT] * (name != "lean"),
+        "credits": CREDITS + DEFAULT_CREDITS * (name != "lean"),
     }

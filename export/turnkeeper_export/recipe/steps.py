@@ -14,6 +14,7 @@ STEPS = {  # the module whose `make` it is
     "letters": "recogniser.letters",
     "language": "recogniser.general",
     "acoustic": "recogniser.acoustic.build",
+    "reader": "reader.build",
     "voice": "voice.head",
     "overlap": "overlap.network",
     "encoder": "pause.whisper",

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from huggingface_hub import hf_hub_download
-from onnx import TensorProto
 from safetensors.numpy import load_file
 
 from turnkeeper.models.encoder import WINDOW_FRAMES
@@ -122,22 +121,13 @@ class _Encoder:
         shifts = ((0, -2), (1, -1), (2, _END))
         taps = [graph("Slice", padded, [start], [stop], [0], [stride]) for start, stop in shifts]
         kernel = self._weights[f"{name}.weight"].transpose(2, 1, 0).reshape(-1, self.width)
-        product = self._product(graph("Concat", *taps, axis=1), kernel)
+        product = graph.product(graph("Concat", *taps, axis=1), kernel)
         return graph("Gelu", graph("Add", product, self._weights[f"{name}.bias"].astype("f")))
 
     def _linear(self, x: str, name: str, scale: float = 1) -> str:
-        product = self._product(x, self._weights[f"{name}.weight"].T * scale)
+        product = self.graph.product(x, self._weights[f"{name}.weight"].T * scale)
         bias = self._weights.get(f"{name}.bias")
         return product if bias is None else self.graph("Add", product, bias.astype("f") * scale)
-
-    def _product(self, x: str, matrix: np.ndarray) -> str:
-        """Weights take 7 bits: with 8, x86 without VNNI saturates and differs from ARM."""
-        graph = self.graph
-        steps = np.abs(matrix).max(axis=0).astype("f") / 63 + 1e-12
-        quantised, step, zero = graph.many(3, "DynamicQuantizeLinear", x)
-        weights = np.ascontiguousarray(np.round(matrix / steps), np.int8)
-        sums = graph("Cast", graph("MatMulInteger", quantised, weights, zero), to=TensorProto.FLOAT)
-        return graph("Mul", sums, graph("Mul", step, steps))
 
 
 def _mel_filters() -> np.ndarray:
