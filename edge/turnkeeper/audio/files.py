@@ -4,36 +4,39 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from io import BufferedReader
-from pathlib import Path
+from io import BufferedReader, FileIO
 
 import numpy as np
 
-from turnkeeper.audio.pcm import Converter
-from turnkeeper.audio.wav_stream import read_wav_stream
+from turnkeeper.audio import wav_stream
+from turnkeeper.audio.pcm import Incomplete
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.units import Samples
 
-BLOCK_VALUES = 1 << 16  # samples of all channels in one read: 4 s of 16 kHz mono
+__all__ = ["Incomplete", "read", "read_blocks"]
+
+_BUFFER_BYTES = wav_stream.READ_BYTES // 8  # one read must empty it, or a pipe would seem silent
 
 
-def read_blocks(path: str | os.PathLike[str]) -> Iterator[Samples]:
-    """Any file that libsndfile reads, whatever its name, as 16 kHz mono.
+def read_blocks(path: str | os.PathLike[str], *, idling: bool = False) -> Iterator[Samples]:
+    """Any audio file, whatever its name, as 16 kHz mono. One that is cut short or damaged gives
+    all that it has, and then raises `Incomplete`.
 
-    "-" (standard input) or a named pipe is a WAV stream, yielded as it arrives.
+    "-" (standard input) or a named pipe is a WAV stream, yielded as it arrives. With `idling`, an
+    empty block comes now and then while nothing does.
     """
     name = "standard input" if path == "-" else os.fspath(path)
     heard = 0
     try:
         with _open(path) as file:
             for block in _decode(file, stream=path == "-"):
-                if len(block):
+                if len(block) or (idling and block is wav_stream.NOTHING_CAME):
                     heard += len(block)
                     yield block
     except OSError as error:
         raise TurnkeeperError(f"{name}: {error.strerror or error}") from None
     except TurnkeeperError as error:
-        raise TurnkeeperError(f"{name}: {error}") from None
+        raise (type(error) if heard else TurnkeeperError)(f"{name}: {error}") from None
     if not heard:
         raise TurnkeeperError(f"{name}: empty: it has a header and no audio")
 
@@ -45,37 +48,22 @@ def read(path: str | os.PathLike[str]) -> Samples:
 
 def _open(path: str | os.PathLike[str]) -> BufferedReader:
     if path != "-":
-        return Path(path).open("rb")
+        return BufferedReader(FileIO(path), _BUFFER_BYTES)
     if sys.stdin is None or sys.stdin.isatty():
         raise TurnkeeperError("nothing is piped in: try 'arecord -f S16_LE -r 16000 | ...'")
-    return open(sys.stdin.fileno(), "rb", closefd=False)
+    return BufferedReader(FileIO(sys.stdin.fileno(), closefd=False), _BUFFER_BYTES)
 
 
 def _decode(file: BufferedReader, stream: bool) -> Iterator[Samples]:
     details = os.fstat(file.fileno())
     if stream or not stat.S_ISREG(details.st_mode):
-        yield from read_wav_stream(file)
-        return
+        return wav_stream.read_wav_stream(file, file.fileno())
     if not details.st_size:
         raise TurnkeeperError("the file is empty")
+    # FFmpeg takes a big-endian WAV for noise, and hides that a WAV is cut short.
+    if wav_stream.is_streamable(file):
+        return wav_stream.read_wav_file(file, details.st_size)
 
-    import soundfile
+    from turnkeeper.audio import ffmpeg  # 70 ms and 12 MB, which the service never needs
 
-    class Sequential(soundfile.SoundFile):
-        def seekable(self) -> bool:
-            return False  # or soundfile seeks after each read, and an MP3 clicks at each seek
-
-    try:
-        # By descriptor, so that the content decides the format. libsndfile closes its copy.
-        with Sequential(os.dup(file.fileno())) as sound:
-            if sound.format.startswith("WAV") and not sound.frames:
-                file.seek(0)  # a stream that was saved as it came, with no length in its header
-                yield from read_wav_stream(file)
-                return
-            converter = Converter(sound.samplerate, channels=sound.channels)
-            while len(block := sound.read(BLOCK_VALUES // sound.channels, "float32")):
-                yield converter.convert(block)
-            yield converter.flush()
-    except soundfile.LibsndfileError as error:
-        cause = error.error_string.removeprefix("Error : ").rstrip(".")
-        raise TurnkeeperError(f"not readable as WAV, FLAC, Ogg or MP3 audio ({cause})") from None
+    return ffmpeg.decode(file, details.st_size)

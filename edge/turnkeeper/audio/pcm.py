@@ -15,6 +15,15 @@ CEILING = 32.0  # 30 dB over full scale: keeps a float file's headroom, and ever
 _INT16_STEP = np.float32(2**-15)
 
 
+class Incomplete(TurnkeeperError):
+    """A file has given all the audio that it can, and that is not all that it should hold."""
+
+    @classmethod
+    def after(cls, heard: float, promised: float) -> "Incomplete":
+        share = f" of {promised:.1f}" if promised - heard > 0.1 else ""
+        return cls(f"cut short or damaged: {heard:.1f}{share} s of audio could be read")
+
+
 class Converter:
     """Converts one stream. The output does not depend on how the stream is cut into chunks.
 
