@@ -7,11 +7,12 @@ import numpy as np
 
 from turnkeeper.audio.echo.canceller import EchoCanceller
 from turnkeeper.audio.pcm import Converter
-from turnkeeper.commands import Command, Controls, check_number
+from turnkeeper.audio.stall import Stall
+from turnkeeper.commands import Bid, Command, Controls, Listen, check_number, command_from_dict
 from turnkeeper.engine.engine import Engine
 from turnkeeper.engine.options import Options
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.events import Event, Reason
+from turnkeeper.events import Event, Reason, Respond
 from turnkeeper.models.model import Model
 from turnkeeper.runners.live import Live
 from turnkeeper.runners.replay import Replay
@@ -28,6 +29,8 @@ class Keeper(Controls):
     `live=True`, slow stages run beside the caller and are shed when late; otherwise `feed` waits
     for them, and the same audio always gives the same events. For many streams, load once and
     pass the same `Replay(Model(...))` or `Live(Model(...), streams)` to each.
+
+    When live audio stalls, `poll` or the next `feed` ends the open turn with `device_lost`.
 
     `rate`, `width` (bytes a sample) and `channels` describe the PCM. Other keywords are those of
     `Options`.
@@ -57,6 +60,9 @@ class Keeper(Controls):
         elif domain is not None or not words:
             raise TurnkeeperError("a shared model takes `domain` and `words` when it is loaded")
         self.model = model.model
+        self.stall = Stall()
+        self.watchful = isinstance(model, Live)  # off for a caller who watches the input itself
+        self._answering = False  # the caller was last given a `respond`, and may be busy with it
         self.stream = model.open()
         try:
             self.engine = Engine(
@@ -88,11 +94,18 @@ class Keeper(Controls):
         """
         self.stream.arrived(captured)
         samples = self._converter.convert(pcm)
+        seconds = len(samples) / RATE
+        if self.watchful and self.stall.came_before(seconds, captured, self._answering):
+            self.engine.finish("device_lost")
         if reference is not None:
             self._echo = self._echo or EchoCanceller()
             reference = self._played.convert(reference)
         self._consume(self._echo.process(samples, reference) if self._echo else samples)
-        return self.engine.take_events()
+        events = self.engine.take_events()
+        self._answering = any(isinstance(event, Respond) for event in events)
+        if seconds:
+            self.stall.heard(seconds, captured)
+        return events
 
     def gap(self, seconds: float) -> list[Event]:
         """So much audio was lost. It passes as silence, so that timers still run."""
@@ -103,6 +116,7 @@ class Keeper(Controls):
         whole, rest = divmod(lost - filler, FRAME)
         self.engine.gap(whole)
         self._consume(np.zeros(rest, np.float32))
+        self.stall.heard(0.0)
         return self.engine.take_events()
 
     def finish(self, reason: Reason = "end_of_input") -> list[Event]:
@@ -112,11 +126,17 @@ class Keeper(Controls):
         self.engine.finish(reason)
         return self.engine.take_events()
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command | dict[str, Any]) -> None:
+        """A dict is a command as the socket takes it."""
+        command = command if isinstance(command, Command) else command_from_dict(command)
         self.engine.command(command)
+        if isinstance(command, Listen | Bid):
+            self.stall.wait_afresh()
 
     def poll(self) -> list[Event]:
-        """The events that commands have caused since the last chunk."""
+        """The events since the last chunk: those that commands have caused, or a stall."""
+        if self.watchful and self.stall.overdue:
+            self.engine.finish("device_lost")
         return self.engine.take_events()
 
     def swap(self, runner: Runner, options: Options) -> None:

@@ -30,6 +30,7 @@ class Listener(EventStream):
         self, file: str | Path | None = None, *, microphone: str | None = None, **keeper: Any
     ) -> None:
         self.keeper = Keeper(**{"live": file is None, **keeper})
+        self.keeper.watchful = False  # a slow app is no stall: only its input can tell
         self._lock = threading.Lock()  # of the keeper
         self._closed = threading.Event()
         self._ready: deque[Event] = deque()
@@ -49,7 +50,7 @@ class Listener(EventStream):
     def t(self) -> float:
         return self.keeper.t
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command | dict[str, Any]) -> None:
         with self._lock:
             self.keeper.send(command)
 
@@ -79,12 +80,12 @@ class Listener(EventStream):
     def _read(self, file: str | Path) -> Iterator[list[Event] | Exception]:
         failure = None
         try:
-            for block in read_blocks(file):
-                for start in range(0, len(block), FRAME):
+            for block in read_blocks(file, idling=True):
+                for start in range(0, len(block) or 1, FRAME):
                     with self._lock:
                         if self._closed.is_set():
                             return
-                        events = self.keeper.feed(block[start : start + FRAME])
+                        events = self._hear(block[start : start + FRAME])
                     if events:
                         yield events
         except TurnkeeperError as error:
@@ -94,6 +95,13 @@ class Listener(EventStream):
         yield events
         if failure:
             yield failure
+
+    def _hear(self, samples: Samples) -> list[Event]:
+        if len(samples):
+            return self.keeper.feed(samples)
+        return (
+            self.keeper.finish("device_lost") if self.keeper.stall.overdue else self.keeper.poll()
+        )
 
     def _capture(self) -> None:
         try:

@@ -10,11 +10,11 @@ import numpy as np
 
 from turnkeeper.audio.devices import BUFFER_SECONDS, DeviceLost, Stream, list_devices
 from turnkeeper.audio.pcm import Converter
+from turnkeeper.audio.stall import STALL_SECONDS
 from turnkeeper.units import RATE, Samples
 
 __all__ = ["Block", "DeviceLost", "Microphone", "list_devices"]
 
-STALL_SECONDS = 1.5  # a wedged device still claims to be active: only silence gives it away
 WAKE_SECONDS = 4.0  # a sound server takes up to 2 s to wake a suspended source
 BACKLOG_SECONDS = 10.0  # audio kept for a reader that is behind; later audio is counted as lost
 _CONTINUE, _OVERFLOW = 0, 2  # PortAudio's paContinue and paInputOverflow

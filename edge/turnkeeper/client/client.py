@@ -13,7 +13,7 @@ from turnkeeper.client import protocol
 from turnkeeper.client.inbox import Inbox
 from turnkeeper.client.link import RELOAD_SECONDS, Link, NoService, request
 from turnkeeper.client.protocol import Message
-from turnkeeper.commands import Command, Listen
+from turnkeeper.commands import Command, Listen, command_from_dict
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Clip, Event
 from turnkeeper.stream import EventStream
@@ -64,7 +64,10 @@ class Client(EventStream):
         """All that the microphone hears, for a wake-word detector. Subscribe to "all" first."""
         return iter(self._inbox.next_clip, None)
 
-    def send(self, command: Command) -> None:
+    def send(self, command: Command | Message) -> None:
+        """A dict is a command as the socket takes it."""
+        if not isinstance(command, Command):
+            command = command_from_dict(command, protocol.ALL_COMMANDS)
         self._ask(command)
 
     def subscribe(self, audio: str = "turns") -> None:
