@@ -3,13 +3,13 @@
 import json
 import shutil
 
-import av
 import numpy as np
 import pytest
 import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.encoders import compressed
 from support.sounds import duration, scene, write_wav
 from turnkeeper import TurnkeeperError
 from turnkeeper_export.corpus.labelling import tracks, turns
@@ -99,20 +99,12 @@ def test_an_hour_of_talk_is_cut_into_turns_that_claim_no_ends():
     assert [turn.open_end for turn in found] == [True] * (len(found) - 1) + [False]
 
 
-def write_memo(path, samples):
-    """As a phone does: AAC, 44.1 kHz, stereo."""
-    with av.open(path, "w", format="ipod") as file:
-        stream = file.add_stream("aac", 44_100)
-        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-        frame.sample_rate = 16_000
-        file.mux([*stream.encode(frame), *stream.encode(None)])
-
-
 def test_a_folder_of_wav_and_m4a_gives_the_same_turns_from_each(cli, tmp_path):
     folder, corpus = tmp_path / "memos", tmp_path / "corpus"
     (folder / "déjà").mkdir(parents=True)
     write_wav(folder / "a.wav", scene(*HESITANT))
-    write_memo(folder / "déjà/New Recording.M4A", scene(*HESITANT))
+    memo = compressed(scene(*HESITANT), "ipod", "aac", 44_100, "stereo")  # as from a phone
+    (folder / "déjà/New Recording.M4A").write_bytes(memo)
     for junk in ("broken.m4a", "._a.wav", "notes.txt"):
         (folder / junk).write_text("junk")
     status, _, complaint = cli("label", folder, "--out", corpus)

@@ -1,7 +1,6 @@
 """What `record` keeps, what it never keeps, and how it fails."""
 
 import json
-import os
 import shutil
 import time
 from contextlib import closing
@@ -130,9 +129,11 @@ def test_the_oldest_takes_go_past_either_cap(tmp_path):
     recordings.save(noise(1))
     assert len(list(tmp_path.glob("*.flac"))) == 3
     assert (oldest.exists(), middle.exists(), newest.exists()) == (False, False, True)
-    os.utime(newest, (time.time() - 3 * 86_400,) * 2)
+    earlier = time.strftime("%Y%m%d-%H%M%S-000", time.localtime(time.time() - 3 * 86_400))
+    for path in (newest, newest.with_suffix(".json")):
+        path.rename(path.with_stem(earlier))
     Recorder(tmp_path).close()
-    assert len(list(tmp_path.glob("*.flac"))) == 2 and not newest.with_suffix(".json").exists()
+    assert len(list(tmp_path.glob("*.flac"))) == 2 and not list(tmp_path.glob(f"{earlier}*"))
 
 
 def test_after_a_power_cut_only_whole_takes_remain(tmp_path):

@@ -5,10 +5,12 @@ TURNKEEPER_SSH replaces the ssh command, and TURNKEEPER_REMOTE the path of `turn
 
 import json
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import IO, Any
 
 from turnkeeper.errors import TurnkeeperError
@@ -18,6 +20,7 @@ Answer = dict[str, Any] | TurnkeeperError
 _AT_ONCE = 16  # hosts
 _TIMEOUT_SECONDS = 600.0  # for a large bundle on slow Wi-Fi; a dead link ends far sooner
 _OPTIONS = ("ConnectTimeout=10", "ServerAliveInterval=10", "RequestTTY=no")
+_ANSWER_BYTES = 1 << 16  # twenty times the longest
 _SSH_FAILED, _NOT_FOUND = 255, 127  # exit statuses
 
 
@@ -62,17 +65,23 @@ def failure(result: subprocess.CompletedProcess[bytes]) -> TurnkeeperError:
 
 
 def ask(host: str, arguments: Sequence[str], send: bytes = b"") -> Answer:
-    """The JSON object that the command prints last (a login script may print first)."""
+    """The JSON object that the command prints."""
     try:
         result = run(host, arguments, send)
     except TurnkeeperError as error:
         return error
-    text = "\n" + result.stdout.decode(errors="replace")
-    try:
-        answer: dict[str, Any] = json.loads(text[text.rindex("\n{") :])
-    except (ValueError, RecursionError):
-        return failure(result)
-    return answer
+    answer = _last_object(result.stdout[-_ANSWER_BYTES:].decode(errors="replace"))
+    return answer if answer and (not result.returncode or "error" in answer) else failure(result)
+
+
+def _last_object(text: str) -> dict[str, Any] | None:
+    """A login script may print before it and after, and need not end its line."""
+    for line in reversed(text.splitlines()):
+        for opening in re.finditer(r'\{"', line):
+            with suppress(ValueError, RecursionError):
+                found: dict[str, Any] = json.loads(line[opening.start() :])
+                return found
+    return None
 
 
 def on_each(hosts: Iterable[str], job: Callable[[str], Answer]) -> dict[str, Answer]:

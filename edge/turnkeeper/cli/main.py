@@ -46,8 +46,8 @@ def main(argv: list[str] | None = None) -> int:
         status: int = command.run(parser.parse_args(argv[1:]))
         sys.stdout.flush()
         return status
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as stop:
+        return getattr(stop, "status", 130)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush to
         return 0

@@ -8,13 +8,15 @@ import os
 import sys
 import tarfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from turnkeeper.cli import arguments
 from turnkeeper.cli.main import complain
+from turnkeeper.cli.signals import stopping_cleanly
 from turnkeeper.errors import TurnkeeperError
+from turnkeeper.recording import requests
+from turnkeeper.recording.folder import SERVICE_LIMITS, Limits, Recordings, saved_at
 
 ACTIONS = ("on", "off", "status", "wipe", "fetch")
 Ask = Callable[..., dict[str, Any]]
@@ -27,8 +29,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument
     add("what", nargs="*", metavar="ACTION or FILE", help="fetch writes a tar archive to stdout")
-    add("--megabytes", type=float, metavar="N", help="the oldest takes go past this (default: 500)")
-    add("--days", type=float, metavar="N", help="older takes are deleted (default: 30)")
+    add(
+        "--megabytes",
+        type=float,
+        metavar="N",
+        help="the oldest takes go past this (the service: 500)",
+    )
+    add("--days", type=float, metavar="N", help="older takes are deleted (the service: 30)")
     add("--socket", type=Path, metavar="PATH", help="the service's socket")
     add("--except-stdin", action="store_true", help="fetch: leave out the takes named on stdin")
     arguments.add_json(parser)
@@ -52,21 +59,21 @@ def run(args: argparse.Namespace) -> int:
         from turnkeeper.recording.standalone import record
 
         loading = {"model": args.model, **arguments.model_options(args)}
-        status, problems = record(args.out, args.what, args.mic, limits, loading, args.eagerness)
+        caps = Limits(**limits)
+        with stopping_cleanly():
+            status, problems = record(args.out, args.what, args.mic, caps, loading, args.eagerness)
+    elif action == "fetch":
+        _fetch(_connect(args), set(sys.stdin.read().split()) if args.except_stdin else ())
+        return 0
     else:
-        with ExitStack() as stack:
-            ask = _connect(args, stack)
-            if action == "fetch":
-                _fetch(ask, set(sys.stdin.read().split()) if args.except_stdin else ())
-                return 0
-            status = ask(action=action or "status", **limits)
+        status = _connect(args)(action=action or "status", **limits)
     for problem in problems:
         complain(problem)
     print(json.dumps(status) if args.json else _describe(status))
     return 1 if problems else 0
 
 
-def _connect(args: argparse.Namespace, stack: ExitStack) -> Ask:
+def _connect(args: argparse.Namespace) -> Ask:
     """To the service; or, while that is stopped, to the folder itself."""
     from turnkeeper import paths
     from turnkeeper.client import link
@@ -82,10 +89,9 @@ def _connect(args: argparse.Namespace, stack: ExitStack) -> Ask:
         except link.NoService:
             if not os.access(folder, os.R_OK | os.W_OK):
                 raise
-    from turnkeeper.recording.recorder import Recorder
-
-    recorder = stack.enter_context(closing(Recorder(folder)))
-    return lambda **message: recorder.request(message, os.geteuid())
+    recordings = Recordings(folder, Limits() if args.out else SERVICE_LIMITS)
+    recordings.count()
+    return lambda **message: requests.answer(recordings, message, os.geteuid())
 
 
 def _fetch(ask: Ask, known: Collection[str]) -> None:
@@ -96,7 +102,7 @@ def _fetch(ask: Ask, known: Collection[str]) -> None:
         for name, size in files:
             if name.partition(".")[0] not in known and (content := _content(ask, name, size)):
                 member = tarfile.TarInfo(name)
-                member.size, member.mode = size, 0o600
+                member.size, member.mode, member.mtime = size, 0o600, saved_at(name)
                 archive.addfile(member, io.BytesIO(content))
 
 
@@ -118,9 +124,10 @@ def _content(ask: Ask, name: str, size: int) -> bytes | None:
 
 
 def _describe(status: dict[str, Any]) -> str:
-    limits = status["limits"]
+    megabytes, days = status["limits"]["megabytes"], status["limits"]["days"]
+    room, age = f" of {megabytes:g}" if megabytes else "", f", for {days:g} days" if days else ""
     return (
         f"Recording is {'on' if status['on'] else 'off'}. Kept: {status['takes']} takes, "
-        f"{status['bytes'] / 1e6:.1f} of {limits['megabytes']:g} MB, for {limits['days']:g} days."
+        f"{status['bytes'] / 1e6:.1f}{room} MB{age}."
         + (f" Dropped, for a full or slow card: {status['dropped']}." if status["dropped"] else "")
     )

@@ -1,20 +1,19 @@
 """Cuts takes out of a stream, for training. The disk is touched only by a thread of its own."""
 
-import base64
 import logging
 import queue
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from turnkeeper.audio.pcm import to_pcm16
-from turnkeeper.commands import Command, Listen, SpeakingDone, SpeakingStarted, check_number
+from turnkeeper.commands import Command, Listen, SpeakingDone, SpeakingStarted
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Partial, SpeechStart, TurnEnd
+from turnkeeper.recording import requests
 from turnkeeper.recording.folder import Limits, Recordings, Take
 from turnkeeper.units import RATE, Samples
 
@@ -22,10 +21,9 @@ BEFORE_SECONDS = 0.5  # kept before a turn, as in a corpus clip
 AFTER_SECONDS = 3.0  # kept after its speech, to hear whether the person went on
 _HELD_SECONDS = 3.0  # in memory between takes: `listen` may start a turn 2 s back
 _LONG_TAKE_SECONDS = 120.0  # such a take ends with its turn, so that memory stays bounded
-_MAX_LOG = 10_000  # entries of a take, whatever an app sends
-_WAITING_TAKES = 4  # for a slow card; more are dropped and counted
+_LOG_BYTES = 1 << 20  # of a take's events and commands, whatever an app sends: some 10,000
+_WAITING_TAKES, _WAITING_BYTES = 4, 16 << 20  # for a slow card; more are dropped and counted
 _PRUNE_SECONDS = 600.0
-_PAGE_BYTES, _PAGE_NAMES = 64_000, 2_000  # of one reply
 _STANDING = {  # commands that may come before the turn that they bear on
     "expect": "expect",
     "understood": "understood",
@@ -40,12 +38,19 @@ log = logging.getLogger(__name__)
 class Recorder:
     """Call `audio`, `gap`, `event` and `command` from the engine's thread, in the engine's order.
 
+    Without `limits` the folder is the service's store, with its own switch and caps. With them it
+    is a user's: recording is on, and nothing is deleted but what they say.
+
     With `wait`, a slow disk holds the stream up and no take is dropped: for files, not live.
     """
 
-    def __init__(self, folder: Path, *, wait: bool = False) -> None:
+    def __init__(self, folder: Path, limits: Limits | None = None, *, wait: bool = False) -> None:
         self.recordings = Recordings(folder)
-        self._wait = wait
+        self.problem: str | None = None  # why the first take was dropped
+        self._own_store, self._wait = limits is None, wait
+        if limits:
+            self.recordings.on, self.recordings.limits = True, limits
+        self._wipes = self._wipes_heeded = 0  # another thread counts, and the engine's follows
         self._samples = 0  # since the stream began
         self._held = bytearray()  # the newest audio, while no take is open
         self._standing: dict[str, dict[str, Any]] = {}
@@ -65,6 +70,7 @@ class Recorder:
 
     def audio(self, samples: Samples) -> None:
         self._samples += len(samples)
+        self._heed_wipes()
         if not self.recordings.on:
             self._take, self._held = None, bytearray()
         elif self._take:
@@ -89,6 +95,7 @@ class Recorder:
     def event(self, event: Event) -> None:
         if isinstance(event, SpeechStart):
             self._until = None
+            self._heed_wipes()
             if self.recordings.on and not self._take:
                 self._begin_take(max(event.start - BEFORE_SECONDS, self._listened))
         if not isinstance(event, Partial):
@@ -118,69 +125,51 @@ class Recorder:
         self._writer.join()
 
     def status(self) -> dict[str, Any]:
-        sizes = self.recordings.sizes
-        return {
-            "on": self.recordings.on,
-            "takes": len(sizes) // 2,
-            "bytes": sum(sizes.values()),
-            "dropped": self._dropped,
-            "limits": asdict(self.recordings.limits),
-        }
+        return requests.status(self.recordings, self._dropped)
 
     def request(self, message: Mapping[str, Any], user: int) -> dict[str, Any]:
-        """Answer a `record` command from the socket. It waits for the disk."""
+        """Answer a `record` command from the socket. It waits for the disk.
+
+        Anyone may stop the recording or wipe it. Only its owner may take it over or hear it.
+        """
+        recordings, action = self.recordings, message.get("action")
         try:
             with self._disk:
-                return self._answer(message, user) or self.status()
+                others = recordings.sizes and user not in (0, recordings.owner)
+                if others and action in ("on", "list", "read"):
+                    raise TurnkeeperError("the recordings belong to another user; wipe them first")
+                self._wipes += action == "wipe"
+                return requests.answer(recordings, message, user, self._dropped)
         except OSError as error:
-            raise TurnkeeperError(f"{self.recordings.folder}: {error.strerror}") from error
+            raise TurnkeeperError(f"{recordings.folder}: {error.strerror}") from error
 
-    def _answer(self, message: Mapping[str, Any], user: int) -> dict[str, Any] | None:
-        """Anyone may stop the recording or wipe it. Only its owner may take it over or hear it."""
-        recordings, action = self.recordings, message.get("action")
-        others = recordings.sizes and user not in (0, recordings.owner)
-        if others and action in ("on", "list", "read"):
-            raise TurnkeeperError("the recordings belong to another user; wipe them first")
-        offset = message.get("offset", 0)
-        check_number("offset", offset, 0, 1e12)
-        match action:
-            case "on":
-                given = {key: message[key] for key in ("megabytes", "days") if key in message}
-                recordings.switch_on(user, Limits(**asdict(recordings.limits) | given))
-                recordings.prune()
-            case "off":
-                recordings.switch_off()
-            case "wipe":
-                self._take, self._held = None, bytearray()
-                recordings.wipe()
-            case "list":
-                after = str(message.get("after", ""))
-                names = sorted(name for name in recordings.sizes if name > after)[:_PAGE_NAMES]
-                return {"files": {name: recordings.sizes[name] for name in names}}
-            case "read":
-                page = recordings.read(str(message.get("name")), int(offset), _PAGE_BYTES)
-                return {"data": base64.b64encode(page).decode()}
-            case _ if action != "status":
-                raise TurnkeeperError("action must be on, off, wipe, status, list or read")
-        return None
+    def _heed_wipes(self) -> None:
+        """Nothing that was heard before a wipe is saved after it."""
+        if self._wipes_heeded != (wipes := self._wipes):
+            self._take, self._held, self._wipes_heeded = None, bytearray(), wipes
 
     def _begin_take(self, start: float) -> None:
         pcm = self._held[max(len(self._held) - _bytes(max(self.t - start, 0)), 0) :]
-        standing = sorted(self._standing.values(), key=lambda entry: entry["t"])
-        self._take = Take(round((self._samples - len(pcm) // 2) / RATE, 3), pcm, standing)
+        start = round((self._samples - len(pcm) // 2) / RATE, 3)
+        self._take = Take(start, pcm, wipes=self._wipes_heeded)
+        for entry in sorted(self._standing.values(), key=lambda entry: entry["t"]):
+            self._note(entry)
 
     def _note(self, entry: dict[str, Any]) -> None:
-        if (take := self._take) and len(take.log) < _MAX_LOG:
+        if (take := self._take) and take.log_bytes + (size := len(repr(entry))) <= _LOG_BYTES:
             take.log.append(entry)
+            take.log_bytes += size
 
     def _finish_take(self) -> None:
         take, self._take = self._take, None
         if take:
             self._held = take.pcm[-_bytes(_HELD_SECONDS) :]
-            try:
-                self._finished.put(take, block=self._wait)
-            except queue.Full:
-                self._dropped += 1
+            waiting = self._finished.qsize()
+            full = waiting >= _WAITING_TAKES or waiting * len(take.pcm) > _WAITING_BYTES
+            if full and not self._wait:
+                self._drop("its disk is too slow")
+            else:
+                self._finished.put(take)
 
     def _write(self) -> None:
         pruned = time.monotonic()
@@ -196,17 +185,23 @@ class Recorder:
     def _save(self, take: Take) -> None:
         try:
             with self._disk:
-                if self.recordings.on:
+                if self.recordings.on and take.wipes == self._wipes:
                     self.recordings.save(take)
         except Exception as error:  # whatever it is, the writer must live to count the drops
-            if not self._dropped:
-                log.warning("recordings are being dropped: %s", error)
-            self._dropped += 1
+            self._drop(getattr(error, "strerror", None) or str(error))
+
+    def _drop(self, cause: str) -> None:
+        if self._own_store and not self.problem:
+            log.warning("recordings are being dropped: %s", cause)
+        self.problem = self.problem or cause
+        self._dropped += 1
 
     def _prune(self) -> None:
         try:
             with self._disk:
-                self.recordings.prune()
+                if self._own_store:
+                    self.recordings.sweep()
+                self.recordings.prune(self.recordings.limits)
         except OSError as error:
             log.warning("old recordings cannot be deleted: %s", error)
 

@@ -1,8 +1,7 @@
 """Recording with no service: from the microphone until Ctrl-C, or from files."""
 
-import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Reason
 from turnkeeper.keeper import Keeper
 from turnkeeper.models.model import Model
+from turnkeeper.recording.folder import Limits, Recordings
 from turnkeeper.recording.recorder import Recorder
 from turnkeeper.runners.replay import Replay
 from turnkeeper.units import FRAME, Samples
@@ -25,26 +25,32 @@ def record(
     folder: Path,
     files: Sequence[str],
     microphone: str | None,
-    limits: Mapping[str, float],
+    limits: Limits,
     loading: dict[str, Any],
     eagerness: float,
 ) -> tuple[dict[str, Any], list[TurnkeeperError]]:
-    """Returns the folder's status, and what was wrong with any input."""
+    """Returns the folder's status, and what was wrong with any input or with the disk."""
     runner = Replay(Model(loading.pop("model"), **loading))
-    recorder, problems = Recorder(folder, wait=bool(files)), []
     try:
-        with closing(recorder), suppress(KeyboardInterrupt):
-            recorder.request({"action": "on", **limits}, os.geteuid())
-            sources: Sequence[str | None] = files or [None]
-            for file in sources:
-                with Keeper(runner, eagerness=eagerness) as keeper:
-                    try:
-                        _Session(keeper, recorder).follow(file, microphone)
-                    except TurnkeeperError as error:
-                        problems.append(error)
-    finally:
-        recorder.recordings.switch_off()
-    return recorder.status(), problems
+        Recordings(folder).make_room(0)
+    except TurnkeeperError as error:
+        raise TurnkeeperError(f"{folder}: nothing can be recorded: {error}") from None
+    recorder, problems = Recorder(folder, limits, wait=bool(files)), []
+    with suppress(KeyboardInterrupt, _DiskFailed), closing(recorder):
+        sources: Sequence[str | None] = files or [None]
+        for file in sources:
+            with Keeper(runner, eagerness=eagerness) as keeper:
+                try:
+                    _Session(keeper, recorder).follow(file, microphone)
+                except TurnkeeperError as error:
+                    problems.append(error)
+    if recorder.problem:
+        problems.append(TurnkeeperError(f"{folder}: a take was not kept: {recorder.problem}"))
+    return recorder.status() | {"on": False}, problems
+
+
+class _DiskFailed(Exception):
+    """There is no use in listening on."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,9 @@ class _Session:
                     print("Recording each turn. Ctrl-C stops.", file=sys.stderr)
                     capture.run(self)
             else:
-                for block in read_blocks(file):
+                for block in read_blocks(file, idling=True):
+                    if not len(block) and self.keeper.stall.overdue:
+                        self.finish("device_lost")
                     for start in range(0, len(block), _CHUNK):
                         self.hear(block[start : start + _CHUNK], None)
         finally:
@@ -68,6 +76,8 @@ class _Session:
             self.recorder.restart()
 
     def hear(self, samples: Samples, captured: float | None) -> None:
+        if self.recorder.problem:
+            raise _DiskFailed
         self.recorder.audio(samples)
         self._note(self.keeper.feed(samples))
 

@@ -1,6 +1,5 @@
 """The socket's file: claimed only when it is free, and open only to its owner and group."""
 
-import fcntl
 import os
 import socket
 import stat
@@ -8,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from turnkeeper.durable import alone_in
 from turnkeeper.errors import TurnkeeperError
 
 _MODE = 0o660
@@ -38,7 +38,7 @@ def check_free(path: Path) -> None:
 @contextmanager
 def listening(path: Path) -> Iterator[socket.socket]:
     with socket.socket(socket.AF_UNIX) as server:
-        with _alone_in(path.parent):
+        with alone_in(path.parent):  # two services must not both find the path free
             check_free(path)
             path.unlink(missing_ok=True)
             server.bind(os.fspath(path))
@@ -52,14 +52,3 @@ def listening(path: Path) -> Iterator[socket.socket]:
             with suppress(OSError):
                 if os.path.samestat(path.lstat(), ours):
                     path.unlink()
-
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Two services that start together must not both find the path free."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnkeeper.cli.main import complain
+from turnkeeper.cli.signals import stopping_cleanly
 from turnkeeper.commands import check_number
 from turnkeeper.errors import TurnkeeperError
 
@@ -34,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
     gap = turns.GAP_SECONDS if args.gap is None else args.gap
     check_number("--gap", gap, turns.PROOF_SECONDS, 10)
     index = Index(args.out)
-    added = batch.add(index, args.places, gap, args.speaker)
+    with stopping_cleanly():  # or a board's audio would stay in the temporary folder
+        added = batch.add(index, args.places, gap, args.speaker)
     for problem in added.problems:
         complain(problem)
     if not index.entries:

@@ -13,10 +13,11 @@ Push = tuple[float, str]  # when, and the bundle's digest
 
 
 def note(hosts: Iterable[str], digest: str, stamp: float) -> None:
-    pushes = _read() | dict.fromkeys(hosts, (stamp, digest))
     with suppress(OSError):  # the boards' own histories cover all but that one case
         _path().parent.mkdir(parents=True, exist_ok=True)
-        durable.write(_path(), json.dumps({"format": FORMAT, "hosts": pushes}).encode(), 0o600)
+        with durable.alone_in(_path().parent):
+            stored = {"format": FORMAT, "hosts": _read() | dict.fromkeys(hosts, (stamp, digest))}
+            durable.write(_path(), json.dumps(stored).encode(), 0o600)
 
 
 def last(hosts: Iterable[str]) -> list[Push]:

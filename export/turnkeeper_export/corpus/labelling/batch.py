@@ -28,8 +28,8 @@ class Added:
 def add(index: Index, places: Sequence[str], gap: float, speaker: str | None) -> Added:
     """One bad file or unreachable host is reported, and does not stop the others."""
     added = Added()
-    with tempfile.TemporaryDirectory() as fetched:
-        new = _new_sources(index, places, Path(fetched), added)
+    with sources.scratch_folder() as fetched:
+        new = _new_sources(index, places, fetched, added)
         if not new:
             return added
         index.corpus.mkdir(0o700, parents=True, exist_ok=True)
@@ -39,18 +39,22 @@ def add(index: Index, places: Sequence[str], gap: float, speaker: str | None) ->
         with starting_workers():
             results = workers(delayed(_try)(new[key], key, index.corpus, gap) for key in new)
         shown = tqdm(results, "labelling", len(new), False, unit="file", disable=None, delay=1)
+        done: dict[str, list[Entry]] = {}
         try:
-            for key, result in zip(new, shown, strict=True):
-                if isinstance(result, Exception):
-                    added.problems.append(result)
-                    continue
-                added.recordings += 1
-                added.entries += [e | {"speaker": speaker} if speaker else e for e in result]
-                index.sources.append((key, new[key].origin))
+            for key, (entries, problems) in zip(new, shown, strict=True):
+                added.problems += problems
+                if entries is not None:
+                    done[key] = [e | {"speaker": speaker} if speaker else e for e in entries]
         finally:  # Ctrl-C keeps what is done
-            index.entries += added.entries
-            if index.entries:
-                index.save()
+            with index.changing():
+                known = index.keys()  # by now, another run may have added the same recordings
+                for key in (key for key in done if key not in known):
+                    added.recordings += 1
+                    added.entries += done[key]
+                    index.sources.append((key, new[key].origin))
+                index.entries += added.entries
+                if index.entries:
+                    index.save()
     return added
 
 
@@ -65,7 +69,7 @@ def _new_sources(
             if Path(place).exists():
                 if not (found := sources.find(Path(place), index.corpus)):
                     raise TurnkeeperError(f"{place}: no audio files here")
-            elif "/" in place or Path(place).suffix.lower() in sources.PLAIN + sources.CONTAINERS:
+            elif "/" in place or Path(place).suffix.lower() in sources.SUFFIXES:
                 raise TurnkeeperError(f"{place}: no such file or folder")
             else:
                 found = sources.fetch(place, origins, Path(tempfile.mkdtemp(dir=fetched)))
@@ -80,8 +84,11 @@ def _new_sources(
     return new
 
 
-def _try(source: Source, key: str, corpus: Path, gap: float) -> list[Entry] | Exception:
+def _try(
+    source: Source, key: str, corpus: Path, gap: float
+) -> tuple[list[Entry] | None, list[Exception]]:
+    problems: list[Exception] = []
     try:
-        return label(source, key, corpus, gap)
+        return label(source, key, corpus, gap, problems), problems
     except (TurnkeeperError, OSError) as error:
-        return error
+        return None, [error]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from turnkeeper.audio.files import Incomplete
 from turnkeeper.units import FRAME, RATE, Samples
 from turnkeeper_export.corpus.labelling import turns
 from turnkeeper_export.corpus.labelling.notes import read_notes
@@ -20,15 +21,17 @@ _BEFORE_SECONDS, _AFTER_SECONDS = 0.5, 2.0  # of a clip, around its speech
 _DEV_EVERY = 5  # one turn in so many is kept for testing
 
 
-def label(source: Source, key: str, corpus: Path, gap: float) -> list[Entry]:
+def label(
+    source: Source, key: str, corpus: Path, gap: float, problems: list[Exception]
+) -> list[Entry]:
     """Write the clips of `source` into `corpus`, and return their lines."""
     notes = read_notes(source.notes) if source.notes else None
-    speech, length = find_speech(source.blocks())
+    speech, length = find_speech(_all_there_is(source, problems))
     found = (
         turns.in_take(speech, length, gap, notes) if notes else turns.in_audio(speech, length, gap)
     )
     day = notes.day if notes else source.day()
-    tape = _Tape(source.blocks())
+    tape = _Tape(_all_there_is(source, []))
     entries = []
     for number, turn in enumerate(found):
         origin = turn.speech[0][0] - _BEFORE_SECONDS
@@ -51,6 +54,14 @@ def label(source: Source, key: str, corpus: Path, gap: float) -> list[Entry]:
             }
         )
     return entries
+
+
+def _all_there_is(source: Source, problems: list[Exception]) -> Iterator[Samples]:
+    """A file that is cut short is still labelled, as far as it goes."""
+    try:
+        yield from source.blocks()
+    except Incomplete as error:
+        problems.append(error)
 
 
 class _Tape:

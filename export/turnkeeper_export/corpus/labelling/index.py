@@ -1,6 +1,8 @@
 """A corpus's own lists, as `label` changes them: its turns, and the recordings that it has had."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from turnkeeper import durable
@@ -14,6 +16,17 @@ _PRIVATE = 0o600
 class Index:
     def __init__(self, corpus: Path) -> None:
         self.corpus = corpus
+        self._read()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """`save` needs this. It takes in what other runs have saved, and holds them off."""
+        with durable.alone_in(self.corpus):
+            self._read()
+            yield
+
+    def _read(self) -> None:
+        corpus = self.corpus
         lines = _lines(corpus / INDEX)
         if lines:
             read_corpora([corpus])  # names the line and the cause of any mistake

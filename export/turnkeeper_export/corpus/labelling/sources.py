@@ -1,27 +1,31 @@
 """What can be labelled: any audio file, a board's takes, and the takes still on a board."""
 
+import fcntl
 import hashlib
+import re
 import shutil
 import tarfile
 import tempfile
 import time
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
-import numpy as np
-
 from turnkeeper.audio.files import read_blocks
-from turnkeeper.audio.pcm import Converter
 from turnkeeper.board import ssh
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.recording.folder import FILE_NAME
 from turnkeeper.units import Samples
 
-PLAIN = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf")
-CONTAINERS = (".m4a", ".mp4", ".aac", ".3gp", ".amr", ".mov", ".webm", ".mka", ".wma", ".qta")
-_DEMUXERS = "mov,mp4,m4a,3gp,aac,amr,matroska,webm,asf,caf,ogg,wav,mp3,flac"  # no playlists
+SUFFIXES = (
+    *(".wav", ".w64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au"),
+    *(".caf", ".m4a", ".m4b", ".mp4", ".aac", ".3gp", ".amr", ".mov", ".qta", ".wma"),
+    *(".webm", ".weba", ".mka", ".mkv"),
+)
+_SCRATCH, _IN_USE = "turnkeeper-label-", "in-use"
+_ARCHIVE_START = re.compile(rb"(?:%s)\0|\0{1024}" % FILE_NAME.pattern.encode())  # or it is empty
+_GREETING_BYTES = 1 << 20  # that a login script may print before the archive
 _MAX_TAKE_BYTES = 100 * 10**6  # the longest take is twelve minutes, a fifth of this
 
 
@@ -49,8 +53,7 @@ class Source:
         return time.strftime("%Y-%m-%d", time.localtime(self.path.stat().st_mtime))
 
     def blocks(self) -> Iterator[Samples]:
-        contained = self.path.suffix.lower() in CONTAINERS
-        return _decode(self.path) if contained else read_blocks(self.path)
+        return read_blocks(self.path)
 
 
 def find(path: Path, corpus: Path) -> list[Source]:
@@ -61,7 +64,7 @@ def find(path: Path, corpus: Path) -> list[Source]:
     return [
         Source(file)
         for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in PLAIN + CONTAINERS
+        if file.suffix.lower() in SUFFIXES
         and not file.name.startswith(".")  # such as the "._" files that macOS leaves
         and file.is_file()
         and file.parent.resolve() != clips
@@ -81,6 +84,8 @@ def fetch(host: str, known: Collection[str], into: Path) -> list[Source]:
             hint = "no such file or folder, and " if isinstance(error, ssh.Unreachable) else ""
             raise TurnkeeperError(f"{host}: {hint}{error}")
         archive.seek(0)
+        start = _ARCHIVE_START.search(archive.read(_GREETING_BYTES))
+        archive.seek(start.start() if start else 0)
         try:
             with tarfile.open(fileobj=archive, mode="r:") as members:
                 for member in members:
@@ -95,29 +100,14 @@ def fetch(host: str, known: Collection[str], into: Path) -> list[Source]:
     return [take for take in takes if take.notes]
 
 
-def _decode(path: Path) -> Iterator[Samples]:
-    """Phones' memos, which libsndfile cannot read."""
-    try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options={"format_whitelist": _DEMUXERS}) as container,
-        ):
-            if not container.streams.audio:
-                raise TurnkeeperError(f"{path}: it holds no audio")
-            interleave = av.AudioResampler("flt", frame_size=1 << 15)
-            converter = None
-            for frame in _with_end(container.decode(audio=0)):
-                for block in interleave.resample(frame):
-                    channels = block.layout.nb_channels
-                    converter = converter or Converter(block.sample_rate, channels=channels)
-                    yield converter.convert(np.ravel(block.to_ndarray()))
-            if converter:
-                yield converter.flush()
-    except (av.FFmpegError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise TurnkeeperError(f"{path}: not readable as audio ({cause})") from None
-
-
-def _with_end(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
-    yield from frames
-    yield None
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For fetched takes. It is locked while in use, so any that a killed run left are known."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*"):
+        with suppress(OSError), (folder / _IN_USE).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(folder)
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH) as name, Path(name, "new").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        Path(lock.name).rename(Path(name, _IN_USE))
+        yield Path(name)

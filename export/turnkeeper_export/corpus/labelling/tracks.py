@@ -6,9 +6,9 @@ A region is a stretch of speech, and its text is the words. A point is a note on
 import math
 from pathlib import Path
 
-import soundfile
-
+from turnkeeper.audio.files import read
 from turnkeeper.errors import TurnkeeperError
+from turnkeeper.units import RATE
 from turnkeeper_export.corpus.labelling.clips import Entry
 from turnkeeper_export.corpus.labelling.index import Index
 from turnkeeper_export.corpus.turns import Span
@@ -29,11 +29,12 @@ def export_tracks(index: Index) -> int:
 
 def import_tracks(index: Index) -> int:
     """How many turns changed. A mistake in any track leaves the whole corpus as it was."""
-    edited = [_edited(index, entry) for entry in index.entries]
-    changed = sum(new != old for new, old in zip(edited, index.entries, strict=True))
-    index.entries = [entry for entry in edited if entry]
-    if changed:
-        index.save()
+    with index.changing():
+        edited = [_edited(index, entry) for entry in index.entries]
+        changed = sum(new != old for new, old in zip(edited, index.entries, strict=True))
+        index.entries = [entry for entry in edited if entry]
+        if changed:
+            index.save()
     return changed
 
 
@@ -114,10 +115,10 @@ def _edited(index: Index, entry: Entry) -> Entry | None:
         text = track.read_text(encoding="utf-8-sig")
         if text == as_track(entry):
             return entry
-        fields = parse_track(text, soundfile.info(index.corpus / entry["audio"]).duration)
+        fields = parse_track(text, len(read(index.corpus / entry["audio"])) / RATE)
     except UnicodeDecodeError:
         raise TurnkeeperError(f"{track}: not UTF-8 text; save it as UTF-8") from None
-    except (ValueError, soundfile.LibsndfileError) as error:
+    except ValueError as error:
         raise TurnkeeperError(f"{track}: {error}") from None
     return fields and {key: value for key, value in entry.items() if key not in _EDITABLE} | fields
 
