@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from support.pi import add_card, fresh_pi, put
+from support.pi import add_card, add_mixer, fresh_pi, put
 from support.soundcard import needs_soundcard, soundcard
 from support.sounds import scene, silence
 from turnkeeper.board.doctor import Finding, examine, hearing
@@ -67,6 +67,35 @@ def test_a_hat_from_no_overlay_to_a_working_card(pi):
     assert checks(pi)["overlay"].fix.startswith("reboot")
     add_card(pi, "seeed2micvoicec")
     assert checks(pi)["overlay"].status == "ok"
+
+
+def test_a_respeaker_v1_with_its_switches_off_gets_commands_that_mend_it(pi, monkeypatch):
+    add_mixer(pi, monkeypatch)
+    firmware.apply("respeaker-2mic-v1", pi)
+    add_card(pi, "seeed2micvoicec")
+    finding = checks(pi)["mixer"]
+    assert finding.status == "failed" and "Left Input Mixer Boost Switch" in finding.message
+    subprocess.run(finding.fix, shell=True, check=True)
+    assert checks(pi)["mixer"].status == "ok" and (pi / "stored").exists()
+
+
+@pytest.mark.parametrize(
+    ("controllers", "version_1", "status"),
+    [
+        ("cpuset cpu io pids", "", "warning"),
+        ("cpuset cpu io memory pids", "", "ok"),
+        (None, "cpu\t1\t1\t1\nmemory\t0\t9\t0\npids\t2\t1\t1", "warning"),
+        (None, "memory\t4\t9\t1", "ok"),
+    ],
+)
+def test_a_kernel_that_ignores_the_memory_limit_is_found(controllers, version_1, status, pi):
+    path = put(pi, "sys/fs/cgroup/cgroup.controllers", controllers or "")
+    put(pi, "proc/cgroups", version_1)
+    if not controllers:
+        path.unlink()
+    finding = checks(pi)["memory limit"]
+    assert finding.status == status
+    assert status == "ok" or "cgroup_enable=memory" in finding.fix
 
 
 @pytest.mark.parametrize(

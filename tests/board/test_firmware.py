@@ -1,12 +1,13 @@
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from support.pi import CONFIG, add_card, fresh_pi, put
+from support.pi import CONFIG, add_card, add_mixer, fresh_pi, put
 from turnkeeper.board.install import firmware
-from turnkeeper.board.install.firmware import ALSA_CONFIG, BOOT_CONFIG, Applied
+from turnkeeper.board.install.firmware import ALSA_CONFIG, BOOT_CONFIG, MIXER_RULE, Applied
 from turnkeeper.errors import TurnkeeperError
 
 
@@ -49,6 +50,29 @@ def test_another_microphone_replaces_the_first_and_spares_later_edits(pi, capsys
     assert loaded == ["nospi10", "respeaker-2mic-v2_0", "mine"]
     assert (pi / f"{BOOT_CONFIG}.backup-1").read_text() == CONFIG
     assert "make -C seeed-linux-dtoverlays" in capsys.readouterr().out
+
+
+def test_a_respeaker_v1_gets_its_switches_at_the_first_boot_or_else_at_once(pi, monkeypatch):
+    on = add_mixer(pi, monkeypatch)
+    firmware.apply("respeaker-2mic-v1", pi)
+    assert not on.read_text()
+    for command in re.findall(
+        r'"seeed2micvoicec", RUN\+="/usr/bin/(.*)"', (pi / MIXER_RULE).read_text()
+    ):
+        subprocess.run(command, shell=True, check=True)
+    at_boot = on.read_text()
+    for side in ("Left", "Right"):
+        assert f"name={side} Input Mixer Boost Switch" in at_boot
+        assert f"name={side} Output Mixer PCM Playback Switch" in at_boot
+
+    on.write_text("")
+    add_card(pi, "seeed2micvoicec")
+    firmware.apply("respeaker-2mic-v1", pi, dry_run=True)
+    assert not on.read_text()
+    firmware.apply("respeaker-2mic-v1", pi)
+    assert (pi / "stored").read_text() == at_boot
+    firmware.apply("respeaker-2mic-v2", pi)  # the same card's name, and another codec
+    assert not (pi / MIXER_RULE).read_text()
 
 
 def test_a_file_saved_on_windows_keeps_its_bytes(pi):

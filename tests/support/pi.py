@@ -13,6 +13,7 @@ def put(root, name, content=""):
 def fresh_pi(root):
     put(root, "proc/device-tree/model", "Raspberry Pi 4 Model B Rev 1.4\0")
     put(root, "boot/firmware/config.txt", CONFIG)
+    put(root, "sys/fs/cgroup/cgroup.controllers", "cpuset cpu io pids\n")
     put(root, "boot/firmware/overlays/googlevoicehat-soundcard.dtbo")
     put(root, "proc/asound/card0/id", "Headphones\n")
     put(root, "proc/asound/card0/pcm0p/sub0/status", "closed\n")
@@ -30,3 +31,17 @@ def add_card(root, name, usb=False, holder=None):
     node = put(root, "dev/snd/pcmC1D0c")
     node.chmod(0o666)
     return node
+
+
+def add_mixer(root, monkeypatch):
+    """Stand-ins for amixer and alsactl. Returns the file that lists the switches that are on."""
+    on = put(root, "switched-on")
+    amixer = f"""#!/bin/sh
+        [ "$1 $2" = "-c seeed2micvoicec" ] || exit 1
+        [ "$3 $5" != "cset on" ] || echo "$4" >> {on}
+        grep -qxF "$4" {on} && echo '  : values=on' || echo '  : values=off'"""
+    put(root, "bin/amixer", amixer).chmod(0o755)
+    put(root, "bin/alsactl", f'#!/bin/sh\n[ "$1" = store ] && cp {on} {root}/stored').chmod(0o755)
+    put(root, "bin/sudo", '#!/bin/sh\nexec "$@"').chmod(0o755)
+    monkeypatch.setenv("PATH", str(root / "bin"), prepend=":")
+    return on

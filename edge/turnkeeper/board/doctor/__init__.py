@@ -22,6 +22,7 @@ def examine(
     if word_size.status == "failed":
         return  # nothing further could be imported
     yield from system.power(root)
+    yield from system.memory_limit(root)
     yield from system.overlays(root)
 
     service = software.Service(root, socket)

@@ -13,7 +13,7 @@ LISTEN_SECONDS = 2.0
 SETTLE_SECONDS = 0.3  # many microphones thump as they power up
 SILENT_DB = -92.0  # under one step of 16-bit audio: no live microphone is that quiet
 CLIPPED, MOST_CLIPPED = 0.98, 0.002  # a sample's size, and the share of samples that may reach it
-_GAIN = "run 'alsamixer' (F6 picks the card, F4 shows inputs), {}, then 'sudo alsactl store'"
+_GAIN = "run 'alsamixer' (F6 picks the card, F5 shows all controls), {}, then 'sudo alsactl store'"
 
 
 def directly(name: str) -> Finding:

@@ -2,6 +2,7 @@
 
 import grp
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,6 +38,23 @@ def power(root: Path) -> Iterator[Finding]:
         yield Finding("power", "ok", "no under-voltage or throttling since boot")
 
 
+def memory_limit(root: Path) -> Iterator[Finding]:
+    """Raspberry Pi OS boots with the memory cgroup off, and systemd then ignores `MemoryMax`."""
+    if not (root / "proc").is_dir():
+        return
+    controllers = root / "sys/fs/cgroup/cgroup.controllers"
+    if (
+        "memory" in hardware.read(controllers).split()
+        if controllers.exists()
+        else re.search(r"^memory\s.*\s1$", hardware.read(root / "proc/cgroups"), re.MULTILINE)
+    ):
+        yield Finding("memory limit", "ok", "the kernel can hold the service to its MemoryMax")
+    else:
+        message = "the memory cgroup is off, so nothing holds the service to its MemoryMax"
+        fix = "add cgroup_enable=memory to the one line of /boot/firmware/cmdline.txt, and reboot"
+        yield Finding("memory limit", "warning", message, fix)
+
+
 def overlays(root: Path) -> Iterator[Finding]:
     """A microphone on the pin header is no card until the boot settings load its overlay."""
     if not (root / firmware.BOOT_CONFIG).exists():
@@ -48,6 +66,7 @@ def overlays(root: Path) -> Iterator[Finding]:
     for overlay in ours:
         if known[overlay] in present:
             yield Finding("overlay", "ok", f"{overlay} gives the card {known[overlay]}")
+            yield from _mixer(overlay)
         elif commands := firmware.how_to_get(overlay, root):
             yield Finding("overlay", "failed", f"{overlay}.dtbo is missing", f"{commands}; reboot")
         else:
@@ -102,6 +121,20 @@ def personal_devices(microphone: str, root: Path) -> Iterator[Finding]:
         return
     message = f"a shell may hear where the service cannot: {cause}"
     yield Finding("service's device", "warning", message, _NAME_THE_CARD)
+
+
+def _mixer(overlay: str) -> Iterator[Finding]:
+    if not (switches := firmware.needed_switches(overlay)):
+        return
+    if (off := switches.off()) is None:
+        message = f"amixer cannot read {switches.card}, which is silent until its switches are set"
+        fix = f"sudo apt install alsa-utils && {switches.for_a_shell()}"
+        yield Finding("mixer", "warning", message, fix)
+    elif off:
+        message = f"{switches.card} has switches off that must be on: {', '.join(off)}"
+        yield Finding("mixer", "failed", message, switches.for_a_shell())
+    else:
+        yield Finding("mixer", "ok", f"the switches of {switches.card} are on")
 
 
 def _open_to_audio_group(node: Path) -> bool:

@@ -1,7 +1,8 @@
-"""Applies one folder of `firmware_config/`: a microphone's boot and ALSA settings."""
+"""Applies one folder of `firmware_config/`: a microphone's boot, ALSA and mixer settings."""
 
 import difflib
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
@@ -9,10 +10,12 @@ from pathlib import Path
 
 from turnkeeper import durable
 from turnkeeper.board import hardware, shipped
+from turnkeeper.board.install.switches import Switches
 from turnkeeper.errors import TurnkeeperError
 
 BOOT_CONFIG = "boot/firmware/config.txt"
 ALSA_CONFIG = "etc/alsa/conf.d/60-turnkeeper.conf"
+MIXER_RULE = "etc/udev/rules.d/91-turnkeeper.rules"  # after ALSA's, which restores the mixer
 DEVICE = "turnkeeper"  # what each asound.conf calls its card
 
 _BEGIN, _END = "# turnkeeper: begin", "# turnkeeper: end"
@@ -33,12 +36,12 @@ def names() -> list[str]:
 
 def known_overlays() -> dict[str, str]:
     """The card that each microphone's overlay brings."""
-    return {
-        overlay: card
-        for name in names()
-        for overlay in overlays(_template(name, "config.txt"))
-        for card in re.findall(r'card "(.+)"', _template(name, "asound.conf"))
-    }
+    return {overlay: _card(name) for name in names() for overlay in _overlays_of(name)}
+
+
+def needed_switches(overlay: str) -> Switches | None:
+    """Those of the card that this overlay brings."""
+    return next((_switches(name) for name in names() if overlay in _overlays_of(name)), None)
 
 
 def overlays(config: str) -> list[str]:
@@ -77,6 +80,7 @@ def apply(
             say(f"The overlay {overlay} is not installed. Before you reboot, run:\n  {commands}")
         for rival in sorted(known_overlays().keys() & set(overlays(config)) - {overlay}):
             say(f"Remove dtoverlay={rival} from {root / BOOT_CONFIG}: it needs the same pins.")
+    _set_switches(_switches(name), root, dry_run, say)
 
     if _ANY_USB_CARD in alsa:
         plugged = [card.name for card in hardware.cards(root) if card.usb]
@@ -86,6 +90,36 @@ def apply(
         alsa = alsa.replace(_ANY_USB_CARD, plugged[0])
     _change(root / ALSA_CONFIG, alsa, dry_run, say)
     return Applied(DEVICE, reboot)
+
+
+def _set_switches(
+    switches: Switches | None, root: Path, dry_run: bool, say: Callable[[str], None]
+) -> None:
+    _change(root / MIXER_RULE, switches.udev_rule() if switches else "", dry_run, say)
+    if not switches:
+        return
+    if not dry_run and switches.card not in (card.name for card in hardware.cards(root)):
+        return say("That rule sets the mixer's switches when the card appears, at each boot.")
+    for command in switches.commands():
+        say(f"{'would run' if dry_run else 'run'} {shlex.join(command)}")
+    try:
+        if not dry_run:
+            switches.set()
+    except (TurnkeeperError, OSError) as error:  # such as the other version's card, until a reboot
+        say(f"The mixer's switches are not set ({error}): after a reboot, 'doctor' checks them.")
+
+
+def _overlays_of(name: str) -> list[str]:
+    return overlays(_template(name, "config.txt"))
+
+
+def _card(name: str) -> str:
+    return re.findall(r'card "(.+)"', _template(name, "asound.conf"))[0]
+
+
+def _switches(name: str) -> Switches | None:
+    listed = re.findall(r"^[^#\n].*", _template(name, "switches"), re.MULTILINE)
+    return Switches(_card(name), tuple(listed)) if listed else None
 
 
 def _template(name: str, file: str) -> str:
