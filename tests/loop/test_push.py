@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -13,13 +14,14 @@ import onnx.parser
 import pytest
 
 from support.boards import COMMAND, wait_for
+from support.service import Peer
 from support.sounds import scene
 from turnkeeper.board import ssh
 from turnkeeper.client.client import Client
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.models.bundle import Bundle, write_bundle
 from turnkeeper.models.model import VOICE
-from turnkeeper.service.store import History, Store
+from turnkeeper.service.store import Store
 from turnkeeper.words.language import DOMAIN, DOMAINS_FOLDER
 
 SMALL = ("--model", "lean", "--no-words")
@@ -61,7 +63,7 @@ def test_a_push_switches_between_turns_with_no_restart_and_can_be_undone(boards,
     with Client(board.socket) as app, ThreadPoolExecutor() as threads:
         app.listen(timeout=600)  # a turn that stays open
         pushing = threads.submit(cli, "push", made("a"), "kitchen", "--json")
-        wait_for(Store(board.state).active)
+        wait_for(lambda: Store(board.state).path(Bundle.open(made("a")).digest).exists())
         time.sleep(0.5)
         assert board.bundle == "lean"
         board.hear(scene("request", 3))
@@ -140,14 +142,34 @@ def test_a_bad_bundle_stops_at_the_canary_which_goes_on_answering(boards, made, 
     assert not list(board.state.rglob("*.bundle*"))
 
 
-def test_a_bundle_that_the_service_refuses_is_rolled_back(boards, made, cli, tmp_path):
-    settings = tmp_path / "settings.toml"
-    settings.write_text("")
-    board = boards("kitchen", *SMALL, "--settings", settings)
+def test_a_bundle_that_the_service_refuses_is_rolled_back(boards, made, cli):
+    menu = {f"recogniser/{DOMAIN}": (DOMAINS_FOLDER / "coffee.yaml").read_bytes()}
+    board = boards("kiosk", "--model", made("menu", menu), "--expect", "size")
+    status, table, _ = cli("push", made("a"), "kiosk", "--force")
+    assert status == 1 and "cannot expect 'size'" in table and "the board keeps menu" in table
+    assert Store(board.state).active() is None and board.bundle == "menu"
+
+
+def test_a_mistake_in_the_settings_stops_no_push_and_no_rollback(boards, made, cli, tmp_path):
+    (settings := tmp_path / "settings.toml").write_text('model = "lean"')
+    board = boards("kitchen", "--no-words", "--settings", settings)
     settings.write_text("no_such_key = 1")
-    status, table, _ = cli("push", made("a"), "kitchen")
-    assert status == 1 and "the board keeps lean" in table
-    assert Store(board.state).active() is None and still_answers(board)
+    assert cli("push", made("a"), "kitchen")[0] == 0
+    settings.write_text('model = "laen"')  # which the pushed bundle hides until a rollback
+    assert cli("serve", "--reload", "--socket", board.socket)[0] == 1
+    board.restart()
+    assert board.bundle == "a" and "LAST GOOD SETTINGS: laen" in cli("status", "kitchen")[1]
+    assert results(cli("rollback", "kitchen", "--json")) == (0, {"kitchen": "rolled back"})
+    assert board.bundle == "lean" and still_answers(board)
+
+
+def test_a_bundle_with_an_unknown_feature_is_refused_by_that_features_name(cli, tmp_path):
+    lean = Bundle.open("lean")
+    lean.manifest["levels"]["sound"]["features"][0] = "eyebrows"
+    write_bundle(path := tmp_path / "later.bundle", lean.manifest, lean.contents())
+    status, _, complaint = cli("run", "--sample", "--no-words", "--model", path)
+    assert (status, complaint.count("\n")) == (1, 1)
+    assert "later.bundle: its sound models take the feature 'eyebrows'" in complaint
 
 
 def test_dropping_a_domain_needs_force(boards, made, cli):
@@ -175,7 +197,7 @@ def test_a_push_killed_at_any_step_leaves_a_good_model(boards, made, cli, monkey
     assert cli("push", made("a"), "kitchen")[0] == 0
     program = """if True:
         import os, sys
-        from turnkeeper.board.switch import Switch
+        from turnkeeper.client.link import Link
         from turnkeeper.cli.main import main
         left = int(sys.argv.pop(1))
         def dying(step):
@@ -185,31 +207,82 @@ def test_a_push_killed_at_any_step_leaves_a_good_model(boards, made, cli, monkey
                     os.kill(os.getpid(), 9)
                 return step(*arguments)
             return call
-        os.fsync, os.replace, os.truncate = map(dying, (os.fsync, os.replace, os.truncate))
-        Switch._reload, Switch._await_audio = dying(Switch._reload), dying(Switch._await_audio)
+        os.fsync, os.replace = dying(os.fsync), dying(os.replace)
+        Link.send = dying(Link.send)
         sys.exit(main())"""
     store, after_restart = Store(board.state), []
     while "b" not in after_restart:
         line = shlex.join([sys.executable, "-c", program, str(len(after_restart))])
         remote_wrapper(monkeypatch, tmp_path / "dying", f'exec {line} "$@"')
         assert cli("push", made("b"), "kitchen")[0] == 1
-        assert board.bundle in ("a", "b") and still_answers(board)
         after_restart.append(Bundle.open(store.active()).name)
+        wait_for(lambda: board.bundle == after_restart[-1])
+        assert still_answers(board)
     assert len(after_restart) >= 9 and set(after_restart[:-1]) == {"a"}
     monkeypatch.setenv("TURNKEEPER_REMOTE", str(COMMAND))
     assert cli("rollback", "kitchen")[0] == 0
     assert board.bundle == "a"
 
 
-def test_a_trial_lapses_with_its_push(tmp_path):
-    store, old, new = Store(tmp_path), "a" * 64, "b" * 64
-    with store.changing():
-        store.commit(History(old, None, old, 1.0))
-        store.start_trial(new)
-        assert store.active() == store.path(new)
-        left_by_a_kill = (store.folder / "lock").read_bytes()
-    (store.folder / "lock").write_bytes(left_by_a_kill)
-    assert store.active() == store.path(old)
+def stopping_before_the_commit(board, bundle):
+    """`bundle use`, frozen while the service runs the new bundle and the history the old."""
+    program = """if True:
+        import os, signal, sys
+        from turnkeeper.cli.main import main
+        from turnkeeper.service.store import Store
+        def commit(store, history, real=Store.commit):
+            if history.current != store.history().current:
+                os.kill(os.getpid(), signal.SIGSTOP)
+            real(store, history)
+        Store.commit = commit
+        sys.exit(main())"""
+    arguments = ["bundle", "use", bundle, "--socket", board.socket]
+    use = subprocess.Popen([sys.executable, "-c", program, *arguments])
+    wait_for(lambda: ") T " in Path(f"/proc/{use.pid}/stat").read_text())
+    return use
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_push_killed_in_its_trial_is_taken_back_and_rollback_spares_the_good_bundle(
+    at_once, boards, made, cli
+):
+    board = boards("kitchen", *SMALL)
+    assert cli("push", made("a"), "kitchen")[0] == 0
+    with stopping_before_the_commit(board, made("b")) as use:
+        assert board.bundle == "b"
+        use.kill()
+    wait_for(lambda: at_once or board.bundle == "a")
+    assert "a (" in cli("bundle", "undo", "--socket", board.socket)[1]
+    assert still_answers(board)
+    board.restart()
+    assert board.bundle == "a"
+    assert results(cli("rollback", "kitchen", "--json")) == (0, {"kitchen": "rolled back"})
+    assert board.bundle == "lean"
+
+
+@pytest.mark.slow
+def test_a_push_that_freezes_in_its_trial_is_taken_back_and_may_still_finish(boards, made):
+    board = boards("kitchen", *SMALL)
+    with stopping_before_the_commit(board, made("a")) as use:
+        try:
+            wait_for(lambda: board.bundle == "lean")
+        finally:
+            use.send_signal(signal.SIGCONT)
+    assert (use.returncode, board.bundle) == (0, "a")
+
+
+def test_a_trial_whose_client_leaves_during_a_turn_never_runs_and_holds_nothing_up(boards, made):
+    board, digest = boards("kitchen", *SMALL), Bundle.open(made("a")).digest
+    (store := Store(board.state)).folder.mkdir()
+    store.path(digest).write_bytes(made("a").read_bytes())
+    leaving, staying = Peer(board.socket), Peer(board.socket)
+    leaving.ask("listen", timeout=600)
+    leaving.send("trial", bundle=digest)
+    leaving.close()
+    time.sleep(0.2)
+    status = staying.ask("trial")
+    staying.close()
+    assert (status["state"], status["bundle"]["name"]) == ("waiting", "lean")
 
 
 def test_an_upload_that_does_not_fit_leaves_nothing(boards, made, cli, monkeypatch, tmp_path):
@@ -222,7 +295,7 @@ def test_an_upload_that_does_not_fit_leaves_nothing(boards, made, cli, monkeypat
 
 @pytest.mark.slow
 def test_a_full_disk_leaves_a_good_model(boards, made, cli):
-    """With no room for the bundle, then none for the trial, then none for the history."""
+    """With no room for the bundle, and then none for the history."""
     board = boards("kitchen", *SMALL)
     folder = Store(board.state).folder
     folder.mkdir()

@@ -108,19 +108,20 @@ def test_a_reload_waits_for_the_turn_to_end_and_loses_no_audio(tmp_path):
     (path := tmp_path / "s.toml").write_text("")
     with serving("--settings", path) as service:
         listener, admin = service.connect(), service.connect()
-        service.feed(before := scene(0.5, sound("long")[:16_000]))
+        service.feed(scene(0.5, sound("long")[:16_000]))
         path.write_text('model = "lean"')
         admin.send("reload")
-        wait_until(lambda: len(service.children()) == 2)
+        # A sample now and then, or the pipe would have stalled and ended the turn.
+        wait_until(lambda: service.write(sound("long")[15_999:16_000]) or service.children()[1:])
         assert service.status()["bundle"]["name"] == "default"
-        service.feed(after := scene(sound("long")[16_000:], 4))
+        service.feed(scene(sound("long")[16_000:], 4))
         assert admin.until("status")[-1]["bundle"]["name"] == "lean"
         assert len(service.children()) == 1
-        service.feed(last := scene("yes", 3))
+        service.feed(scene("yes", 3))
         heard = service.status()["t"]
         service.end_input()
         ends = [line for line in listener.rest() if line["event"] == "turn_end"]
-    assert heard == pytest.approx(len(scene(before, after, last)) / 16_000, abs=0.033)
+    assert heard == pytest.approx(service.fed / 16_000, abs=0.033)
     assert all(end["complete"] for end in ends)
     assert ends[-1]["text"]
     assert ends[-1]["turn"] == len(ends) > 1

@@ -91,7 +91,7 @@ class Service:
             self.process = subprocess.Popen(
                 self._command, stdin=subprocess.PIPE, stderr=journal, env=self._env
             )
-        self._fed = 0
+        self.fed = 0
         self._write(self._header)
         wait_until(self._accepts)
 
@@ -103,13 +103,13 @@ class Service:
         return request({"command": "status"}, self.socket, PATIENCE)
 
     def write(self, samples):
-        self._fed += len(samples)
+        self.fed += len(samples)
         self._write(to_pcm16(samples))
 
     def feed(self, samples):
         """Returns once the engine has had it."""
         self.write(samples)
-        wait_until(lambda: self.status()["t"] > self._fed / RATE - 0.033)
+        wait_until(lambda: self.status()["t"] > self.fed / RATE - 0.033)
 
     def end_input(self):
         self.process.stdin.close()

@@ -131,6 +131,19 @@ def test_reload_applies_good_settings_and_refuses_bad_ones_without_a_restart(boa
     assert (after["pid"], after["settings"]["eagerness"], after["lost_seconds"]) == (pid, 0.75, 0)
 
 
+def test_a_restart_after_a_typo_runs_with_the_last_good_settings(board, card):
+    board.run(f"echo 'eagernes = 0.1' >> {SETTINGS} && systemctl restart turnkeeper")
+    assert hears_a_turn(board, card)
+    assert status(board)["settings"]["eagerness"] == 0.75
+    assert "last good settings" in board.run("turnkeeper doctor", "pi", check=False).stdout
+    board.run(f"sed -i '$s/.*/microphone = \"virtaul\"/' {SETTINGS}")
+    assert board.run("systemctl reload turnkeeper", check=False).returncode
+    board.run(f"sed -i '$s/virtaul/virtual/' {SETTINGS} && systemctl reload turnkeeper")
+    assert status(board)["microphone"]["name"] == "Virtual Microphone"
+    board.run(f"sed -i '$d' {SETTINGS} && systemctl reload turnkeeper")
+    assert status(board)["settings_problem"] is None
+
+
 def test_it_starts_without_a_microphone_and_listens_when_one_comes(board, card):
     card.unplug()
     board.run("systemctl restart turnkeeper")

@@ -4,6 +4,8 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,7 +16,6 @@ from turnkeeper.events import Reason
 from turnkeeper.units import FRAME, RATE, Samples
 
 _RETRY_SECONDS = 1.0  # between attempts to open an absent microphone
-_WEDGED_SECONDS = 20.0  # inside the sound library: only a restart will help
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +47,7 @@ class Capture:
         self._idle = threading.Lock()  # free once the device has been released
         self._state, self._device, self._problem = "opening", name or "", ""
         self._losses = 0
-        self._progress = time.monotonic()
-
-    @property
-    def wedged(self) -> bool:
-        return time.monotonic() - self._progress > _WEDGED_SECONDS
+        self._wanted: tuple[str, Future[None]] | None = None
 
     def open(self) -> None:
         """For a program that should fail at once without a microphone, and not wait for one."""
@@ -61,9 +58,9 @@ class Capture:
     def run(self, sink: Sink) -> None:
         """Returns once closed."""
         while not self._closed.is_set():
-            self._progress = time.monotonic()
             with self._idle:
                 try:
+                    self._change_over(sink)
                     self.open()
                     self._relay(sink)
                 except (TurnkeeperError, OSError) as error:
@@ -73,8 +70,6 @@ class Capture:
                     self._microphone.close()
             if self._state == "lost":
                 self._closed.wait(_RETRY_SECONDS)
-            else:
-                self._state = "opening"
 
     def status(self) -> dict[str, Any]:
         return {
@@ -84,9 +79,13 @@ class Capture:
             "losses": self._losses,
         }
 
-    def choose(self, name: str) -> None:
-        """The loop changes over at its next block."""
-        self._microphone.name = name or None
+    def choose(self, name: str) -> Future[None]:
+        """The loop changes over at its next block. The future is done once that microphone has
+        been heard, or fails once the old one is open again."""
+        outcome: Future[None] = Future()
+        outcome.set_running_or_notify_cancel()
+        self._wanted = name, outcome
+        return outcome
 
     def close(self) -> None:
         """From any thread. It waits a moment for the loop to release the device."""
@@ -96,16 +95,41 @@ class Capture:
         if released:
             self._idle.release()
 
+    def _change_over(self, sink: Sink) -> None:
+        """The old microphone is closed by now: PortAudio finds no new device while one is open."""
+        wanted, self._wanted = self._wanted, None
+        if wanted:
+            old, (name, outcome) = self._microphone.name, wanted
+            deaf_since = time.monotonic()
+            try:
+                self._hear_from(name or None)
+                outcome.set_result(None)
+            except (TurnkeeperError, OSError) as error:
+                with suppress(TurnkeeperError, OSError):  # the loop will find that out again
+                    self._hear_from(old)
+                outcome.set_exception(TurnkeeperError(str(error)))
+            sink.gap(time.monotonic() - deaf_since)
+
+    def _hear_from(self, name: str | None) -> None:
+        self._microphone.close()
+        self._microphone.name = name
+        self.open()
+        next(iter(self._microphone), None)
+        self._found()
+
+    def _found(self) -> None:
+        if stream := self._microphone.stream:
+            self._state, self._device, self._problem = "listening", stream.device.name, ""
+            log.info("listening to '%s'", self._device)
+
     def _relay(self, sink: Sink) -> None:
         """The sink is woken only when a frame is whole."""
-        name, held, filled = self._microphone.name, [], 0
+        held, filled = [], 0
         for block in self._microphone:
-            self._progress = time.monotonic()
-            if self._closed.is_set() or self._microphone.name != name:
+            if self._closed.is_set() or self._wanted:
                 return
-            if self._state != "listening" and (stream := self._microphone.stream):
-                self._state, self._device, self._problem = "listening", stream.device.name, ""
-                log.info("listening to '%s'", self._device)
+            if self._state != "listening":
+                self._found()
             if block.lost:
                 sink.gap(block.lost / RATE)
             held.append(self._clean(block))

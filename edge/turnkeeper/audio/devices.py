@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ USUAL_RATES = (48_000, 44_100, 32_000, 22_050, 8_000)  # Hz
 MOST_REAL_CHANNELS = 16  # a device that offers more is a plug-in, which mixes channels itself
 
 _portaudio = threading.Lock()  # PortAudio's set-up is not thread-safe
+_entered: float | None = None  # when the thread that holds that lock took it
 
 
 class DeviceLost(TurnkeeperError):
@@ -46,6 +48,12 @@ def list_devices(direction: Direction = "input") -> list[Device]:
             host.terminate()
 
 
+def busy_seconds() -> float:
+    """For how long a call into the sound library has been running; 0 if none is."""
+    entered = _entered
+    return 0.0 if entered is None else time.monotonic() - entered
+
+
 class Stream:
     """A float32 stream that calls `callback` as PyAudio does, from `start` until `close`."""
 
@@ -53,7 +61,7 @@ class Stream:
         with _quietly():
             self._host = _host()
             try:
-                self.device = _choose(_devices(self._host, direction), name, direction)
+                self.device = choose(_devices(self._host, direction), name, direction)
                 self._stream, self.rate, self.channels = self._open(direction, callback)
             except BaseException:
                 self._host.terminate()
@@ -138,7 +146,7 @@ def _devices(host: Any, direction: Direction) -> list[Device]:
     ]
 
 
-def _choose(devices: list[Device], name: str | None, direction: Direction) -> Device:
+def choose(devices: list[Device], name: str | None, direction: Direction) -> Device:
     kind = "microphone" if direction == "input" else "speaker"
     if not devices:
         raise DeviceLost(f"no {kind} found: 'turnkeeper doctor' can say why")
@@ -154,11 +162,14 @@ def _choose(devices: list[Device], name: str | None, direction: Direction) -> De
 @contextmanager
 def _quietly() -> Iterator[None]:
     """ALSA and JACK print a line on stderr for every device that they probe and do not find."""
+    global _entered
     with _portaudio, Path(os.devnull).open("wb") as nowhere:
         stderr = os.dup(2)
         os.dup2(nowhere.fileno(), 2)
         try:
+            _entered = time.monotonic()
             yield
         finally:
+            _entered = None
             os.dup2(stderr, 2)
             os.close(stderr)

@@ -17,6 +17,7 @@ from turnkeeper.errors import TurnkeeperError
 from turnkeeper.units import RATE, Samples
 
 MOST_QUEUED_SECONDS = 600  # 38 MB
+MOST_SOUNDS = 100_000  # that much in pieces of 6 ms; each costs 200 bytes more
 LEAD = round(0.032 * RATE)  # the reference's head start: a canceller cannot take one that lags
 SLIP = round(0.024 * RATE)  # less than the lead; past it the two devices are lined up again
 SLIP_BLOCKS = 32  # half a second of evidence, so that one late callback moves nothing
@@ -106,11 +107,15 @@ class Track:
         if self.queued + len(samples) > MOST_QUEUED_SECONDS * RATE:
             raise TurnkeeperError(f"at most {MOST_QUEUED_SECONDS} s of sound can wait to be played")
         with self._lock:
+            del self._sounds[: self._index(self._taken - round(BACKLOG_SECONDS * RATE))]
+            if len(self._sounds) >= MOST_SOUNDS:
+                raise TurnkeeperError(
+                    f"at most {MOST_SOUNDS} pieces of sound can wait to be played"
+                )
             # A new sound starts where neither reader has been. One that is under way has no gaps.
             start = self._end if self.queued else max(self._taken + LEAD, self._referenced)
             self._sounds.append((start, samples))
             self._end = start + len(samples)
-            del self._sounds[: self._index(self._taken - round(BACKLOG_SECONDS * RATE))]
 
     def cut(self) -> None:
         with self._lock:

@@ -1,6 +1,8 @@
-"""Change the running service's bundle, or change it back. A failure leaves the old one running."""
+"""Change the running service's bundle, or change it back. A failure leaves the old one running.
 
-import time
+The service runs the trial, and goes back by itself unless this side then writes the history.
+"""
+
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,9 +14,6 @@ from turnkeeper.board import trial
 from turnkeeper.client import link
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.service.store import History, Store
-
-_HEARING_SECONDS = 5.0  # in which it must go on taking audio with the new bundle
-_PROOF_SECONDS = 0.25  # of audio
 
 Status = dict[str, Any]
 
@@ -38,70 +37,82 @@ class Switch:
         self, upload: Callable[[], bytes], digest: str | None, stamp: float, force: bool
     ) -> dict[str, Any]:
         """`upload` is not called if `digest` is what the board already runs."""
-        if digest and self._runs(digest, self._status()):
+        if digest and self._runs(digest, self._status()) and not self._store.history().unfinished:
             return self._result("unchanged", False)
         content = upload()  # before the lock, which a stalled connection must not hold
         self._status()  # without a service, say so and touch nothing
         with self._store.changing():
-            before, history = self._status(), self._store.history()
-            settings = before["settings"]
-            file = self._store.add(content)
-            del content
-            tried = trial.check(file, settings["words"], settings["domain"])
-            if digest not in (None, tried["digest"]):
-                raise TurnkeeperError("the bundle changed on its way to the board")
-            digest = tried["digest"]
-            if self._runs(digest, before):
-                return self._result("unchanged", False)
-            if (domain := before["bundle"]["domain"]) and not tried["domain"] and not force:
-                raise TurnkeeperError(
-                    f"this would drop the board's domain ({domain}): "
-                    "export the bundle with --domain, or push with --force"
-                )
-            file.replace(self._store.path(digest))
-            previous = history.previous if history.current == digest else history.current
-            self._change(History(digest, previous, digest, stamp), before)
-        stage, seconds = max(tried["seconds"].items(), key=lambda item: item[1])
-        return self._result("switched", True, f"slowest stage: {stage}, {seconds * 1000:.1f} ms")
+            history = replace(self._store.history(), unfinished=False)
+            self._store.commit(replace(history, unfinished=True))
+            try:
+                file = self._store.add(content)
+                del content
+                return self._use(file, digest, stamp, force, history)
+            except (TurnkeeperError, OSError):
+                with suppress(OSError):  # the outcome is about to be told
+                    self._store.commit(history)
+                raise
 
     def undo(self) -> dict[str, Any]:
         with self._store.changing():
             history = self._store.history()
-            if not history.can_undo:
+            if history.unfinished:  # that is the push to undo, and not the good one before it
+                undone, detail = replace(history, unfinished=False), "the last push was broken off"
+            elif history.can_undo:
+                undone, detail = replace(history, current=history.previous, previous=None), ""
+            else:
                 return self._result("unchanged", False, "there is no push to undo")
-            undone = replace(history, current=history.previous, previous=None)
             try:
-                before = self._status()
+                self._status()
             except link.NoService:  # perhaps because of that very push
                 self._store.commit(undone)
             else:
-                self._change(undone, before)
-        return self._result("rolled back", True)
+                self._change(undone)
+        return self._result("rolled back", True, detail)
 
-    def _change(self, history: History, before: Status) -> None:
-        """Try `history.current` in the service, and commit it once that has proved healthy."""
-        hearing = self._status()["t"] > before["t"]
-        try:
-            self._store.start_trial(history.current)
-            after = self._reload()
-            if history.current not in (None, after["bundle"]["digest"]):
-                raise TurnkeeperError("the service did not take the bundle")
-            if hearing:
-                self._await_audio(after["t"] + _PROOF_SECONDS)
+    def _use(
+        self, file: Path, digest: str | None, stamp: float, force: bool, history: History
+    ) -> dict[str, Any]:
+        before = self._status()
+        tried = trial.check(file, before["settings"]["words"], before["settings"]["domain"])
+        if digest not in (None, tried["digest"]):
+            raise TurnkeeperError("the bundle changed on its way to the board")
+        digest = tried["digest"]
+        if self._runs(digest, before):
             self._store.commit(history)
-        except (TurnkeeperError, OSError) as error:
-            self._store.end_trial()
-            with suppress(TurnkeeperError):  # if it has died, it starts again on the old bundle
-                self._reload()
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise TurnkeeperError(f"{cause}; the board keeps {before['bundle']['name']}") from error
+            return self._result("unchanged", False)
+        if (domain := before["bundle"]["domain"]) and not tried["domain"] and not force:
+            raise TurnkeeperError(
+                f"this would drop the board's domain ({domain}): "
+                "export the bundle with --domain, or push with --force"
+            )
+        file.replace(self._store.path(digest))
+        previous = history.previous if history.current == digest else history.current
+        self._change(History(digest, previous, digest, stamp))
+        stage, seconds = max(tried["seconds"].items(), key=lambda item: item[1])
+        return self._result("switched", True, f"slowest stage: {stage}, {seconds * 1000:.1f} ms")
 
-    def _await_audio(self, t: float) -> None:
-        deadline = time.monotonic() + _HEARING_SECONDS
-        while self._status()["t"] < t:
-            if time.monotonic() > deadline:
-                raise TurnkeeperError("the service stopped hearing with the new bundle")
-            time.sleep(0.05)
+    def _change(self, history: History) -> None:
+        """Have the service try `history.current`, and commit that once it has proved healthy."""
+        kept = self._status()["bundle"]["name"]
+        try:
+            with link.Link(Path(self._socket or paths.socket_path())) as service:
+                service.request(
+                    {"command": "trial", "bundle": history.current}, link.RELOAD_SECONDS
+                )
+                self._store.commit(history)
+        except (TurnkeeperError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise TurnkeeperError(f"{cause}; the board keeps {kept}") from error
+        finally:
+            self._settle()
+
+    def _settle(self) -> None:
+        """Return once the service runs what the history says, even if this side was so slow that
+        it had gone back. If it has died, it starts again on that bundle."""
+        with suppress(TurnkeeperError):
+            asked = {"command": "trial", "bundle": self._store.history().current}
+            link.request(asked, self._socket, link.RELOAD_SECONDS)
 
     def _runs(self, digest: str, status: Status) -> bool:
         """Now, and also after a restart."""
@@ -119,6 +130,3 @@ class Switch:
 
     def _status(self) -> Status:
         return link.request({"command": "status"}, self._socket)
-
-    def _reload(self) -> Status:
-        return link.request({"command": "reload"}, self._socket, link.RELOAD_SECONDS)

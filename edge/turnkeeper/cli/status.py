@@ -50,6 +50,8 @@ def describe(status: Status) -> Iterator[str]:
         "clients": f"{status['clients'] - 1} others; {status['clients_dropped']} dropped as slow",
         "shed now": ", ".join(status["shed"]) or "nothing",
     }
+    if problem := status.get("settings_problem"):
+        facts["settings"] = f"the LAST GOOD ones are in use, not the file's: {problem}"
     if recognisers := status["recognisers"]:
         running = "running" if recognisers["running"] else "down"
         facts["recogniser"] = f"{running}; restarts: {recognisers['restarts']}"
@@ -88,6 +90,7 @@ def _in_brief(status: Status) -> str:
             f"{status['microphone']['state']}, up {_uptime(status)}",
             f"{status['turns']} turns",
             "shed: " + ", ".join(status["shed"]) if status["shed"] else "",
+            f"LAST GOOD SETTINGS: {problem}" if (problem := status.get("settings_problem")) else "",
             "RECORDING" if status["recording"]["on"] else "",
         ]
     except (KeyError, TypeError, ValueError, OverflowError):

@@ -24,7 +24,7 @@ class NoService(TurnkeeperError):
 class Link:
     """`timeout` bounds the wait for the greeting. Any thread may send, and one may receive."""
 
-    def __init__(self, path: Path, timeout: float) -> None:
+    def __init__(self, path: Path, timeout: float = 10.0) -> None:
         self._path = path
         self._socket = socket.socket(socket.AF_UNIX)
         self._lines = self._socket.makefile("rb")
@@ -54,13 +54,13 @@ class Link:
             raise NoService(f"the service on {self._path} has gone")
         return message
 
-    def ask(self, message: Message, timeout: float) -> Message:
-        """The reply, skipping any events before it."""
+    def request(self, message: Message, timeout: float) -> Message:
+        """The reply, skipping any events before it. A refusal is raised."""
         self._socket.settimeout(timeout)
         self.send({**message, "id": 1})
         while (reply := self.receive()).pop("id", None) is None and reply["event"] != "error":
             pass
-        return reply
+        return _unless_error(reply)
 
     def hang_up(self) -> None:
         """Wakes the thread that is receiving."""
@@ -102,7 +102,7 @@ class Link:
 def request(message: Message, socket: str | Path | None = None, timeout: float = 10.0) -> Message:
     """Connect, send one command, and return its reply."""
     with Link(Path(socket or paths.socket_path()), min(timeout, 10.0)) as link:
-        return _unless_error(link.ask(message, timeout))
+        return link.request(message, timeout)
 
 
 def _unless_error(message: Message) -> Message:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ MAX_VALUES = 4096  # in a line: a megabyte of them would take longer to parse th
 AUDIO_LINE_BYTES = 32_000  # of PCM: the line then fits the 64 kB that line readers often allow
 SUBSCRIPTIONS = {"none": (), "turns": ("turns",), "all": ("all",), "both": ("turns", "all")}
 OUTSIDE_TURNS = (Interrupt, FloorWon, FloorLost)  # sent even in a turn that a client joined late
+DIGEST = re.compile(r"[0-9a-f]{64}")  # a bundle's
 
 Message = dict[str, Any]
 
@@ -60,6 +62,18 @@ class Reload(Command):
 
 
 @dataclass(frozen=True)
+class Trial(Command):
+    command = "trial"
+    bundle: str | None = None  # a stored bundle's digest, or none for the settings' model
+
+    def check(self) -> None:
+        if self.bundle is not None and not (
+            isinstance(self.bundle, str) and DIGEST.fullmatch(self.bundle)
+        ):
+            raise TurnkeeperError("bundle must be the digest of a stored bundle, or null")
+
+
+@dataclass(frozen=True)
 class Record(Command):
     """`Recorder.request` checks the values."""
 
@@ -73,7 +87,7 @@ class Record(Command):
 
 
 ALL_COMMANDS = COMMANDS | {
-    kind.command: kind for kind in (Subscribe, Play, Stop, Status, Reload, Record)
+    kind.command: kind for kind in (Subscribe, Play, Stop, Status, Reload, Trial, Record)
 }
 
 
@@ -93,7 +107,7 @@ def decode(line: bytes) -> Message:
     return message
 
 
-def encode_audio(t: float, turn: int | None, start: float, pcm: bytes) -> bytes:
+def encode_audio(t: float, turn: int | None, start: float, pcm: bytes) -> list[bytes]:
     """As many lines as it takes. `json` would spend longer on the base64 than base64 does."""
     lines = []
     for offset in range(0, len(pcm), AUDIO_LINE_BYTES):
@@ -101,7 +115,7 @@ def encode_audio(t: float, turn: int | None, start: float, pcm: bytes) -> bytes:
         head = encode({"event": "audio", "t": t, "turn": turn, "start": begins})[:-2]
         body = base64.b64encode(pcm[offset : offset + AUDIO_LINE_BYTES])
         lines.append(b'%s, "pcm": "%s"}\n' % (head, body))
-    return b"".join(lines)
+    return lines
 
 
 def decode_pcm(text: object) -> bytes:

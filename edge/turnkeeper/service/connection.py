@@ -9,12 +9,13 @@ import select
 import socket
 import struct
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
-from turnkeeper.client.protocol import MAX_LINE_BYTES
+from turnkeeper.errors import TurnkeeperError
+from turnkeeper.service.buffers import Incoming, Outgoing, Totals
 
-_READ_BYTES = 1 << 16
+_READ_BYTES = 1 << 15
 _SHARE = 0.2  # of the loop's time, at most, for one client's commands
 _BURST_SECONDS = 1.0  # of that share may be spent at once
 _LEAST_COST = 5e-5  # seconds a line or a read, for the loop's own work: 4,000 a second at most
@@ -23,7 +24,7 @@ _PATIENCE_SECONDS = 3.0  # at exit, for a client that takes nothing of what is l
 
 
 class Connection:
-    def __init__(self, peer: socket.socket, first_turn: int) -> None:
+    def __init__(self, peer: socket.socket, first_turn: int, totals: Totals) -> None:
         self.first_turn = first_turn  # a client gets whole turns only
         self.audio: tuple[str, ...] = ()  # what it has subscribed to
         self.clip_sent = 0  # bytes of the open turn's audio
@@ -32,41 +33,47 @@ class Connection:
         peer.setblocking(False)
         self._socket = peer
         self._loop = asyncio.get_running_loop()
-        self._unsent = bytearray()
+        self._unsent, self._line = Outgoing(totals), Incoming(totals)
         self._rested = 0.0  # when the time that its commands took will have been made up for
 
     @property
     def backlog(self) -> int:
         """Bytes that the client has yet to take, beyond those that the kernel holds."""
-        return len(self._unsent)
+        return self._unsent.size
 
-    def send(self, lines: bytes) -> None:
-        if self._unsent:
-            self._unsent += lines
-        elif lines and (sent := self._write(lines)) < len(lines):
-            self._unsent += memoryview(lines)[sent:]
-            self._loop.add_writer(self._socket, self._flush)
+    @property
+    def gone(self) -> bool:
+        if self._socket.fileno() < 0:
+            return True
+        poll = select.poll()
+        poll.register(self._socket, select.POLLHUP)
+        return bool(poll.poll(0))
 
-    async def lines(self) -> AsyncIterator[bytes | None]:
-        """Until the client hangs up. `None` stands for a line that was too long."""
-        buffer, dropped = bytearray(), 0
+    def send(self, lines: Sequence[bytes]) -> None:
+        waiting = self.backlog
+        self._unsent.add(lines)
+        if lines and not waiting:
+            self._write()
+            if self.backlog:
+                self._loop.add_writer(self._socket, self._flush)
+
+    async def lines(self) -> AsyncIterator[bytes | TurnkeeperError]:
+        """Each line, or why it is refused, until the client hangs up."""
         while data := await self._read():
-            searched = len(buffer)
-            buffer += data
-            while (end := buffer.find(b"\n", searched)) >= 0:
-                if not dropped:
-                    yield bytes(buffer[:end]) if end <= MAX_LINE_BYTES else None
-                del buffer[: end + 1]
-                searched = dropped = 0
-            if len(buffer) > MAX_LINE_BYTES:
-                if not dropped:
-                    yield None
-                dropped += len(buffer)
-                buffer.clear()
+            start = 0
+            while start < len(data):
+                end = data.find(b"\n", start)
+                if refusal := self._line.add(data[start : None if end < 0 else end]):
+                    yield refusal
+                if end < 0:
+                    break
+                yield self._line.whole()
+                self._line.clear()
+                start = end + 1
             await self.rest(0.0)
-        if buffer and not dropped:
-            yield bytes(buffer)
-        while not self._hung_up():
+        yield self._line.whole()
+        self._line.clear()
+        while not self.gone:
             await asyncio.sleep(_HANG_UP_SECONDS)
 
     async def rest(self, cost: float) -> None:
@@ -84,7 +91,8 @@ class Connection:
                 left, since = self.backlog, time.monotonic()
 
     def close(self) -> None:
-        self._unsent.clear()
+        self._unsent.remove(self.backlog)
+        self._line.clear()
         if self._socket.fileno() < 0:
             return
         self._loop.remove_writer(self._socket)
@@ -107,20 +115,15 @@ class Connection:
             except OSError:
                 return b""
 
-    def _write(self, data: bytes | bytearray) -> int:
+    def _write(self) -> None:
         try:
-            return self._socket.send(data)
+            self._unsent.remove(self._socket.sendmsg(self._unsent.front()))
         except BlockingIOError:
-            return 0
-        except OSError:
-            return len(data)  # it has gone, and `lines` will end once its last command is read
+            pass
+        except OSError:  # it has gone, and `lines` will end once its last command is read
+            self._unsent.remove(self.backlog)
 
     def _flush(self) -> None:
-        del self._unsent[: self._write(self._unsent)]
-        if not self._unsent:
+        self._write()
+        if not self.backlog:
             self._loop.remove_writer(self._socket)
-
-    def _hung_up(self) -> bool:
-        poll = select.poll()
-        poll.register(self._socket, select.POLLHUP)
-        return bool(poll.poll(0))

@@ -2,17 +2,22 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from turnkeeper import memory
+from turnkeeper.audio.devices import DeviceLost
 from turnkeeper.audio.echo.canceller import EchoCanceller
+from turnkeeper.audio.names import check_name
 from turnkeeper.engine.options import check_expectation
 from turnkeeper.errors import TurnkeeperError
+from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.model import Model
 from turnkeeper.runners.live import Live
 from turnkeeper.runners.meter import Meter
+from turnkeeper.service.last_good import LastGood
 from turnkeeper.service.settings import Settings, load
 from turnkeeper.service.store import Store
 
@@ -22,6 +27,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Setup:
     settings: Settings
+    written: Settings  # the same, before the command line's options
+    pushed: Path | None
     live: Live
     bundle: dict[str, Any]  # as `hello` and `status` describe it
 
@@ -45,7 +52,7 @@ class Loader:
     meter: Meter = field(default_factory=Meter)
 
     def settings(self) -> Settings:
-        return replace(load(self.file) if self.file else Settings(), **self.overrides)
+        return replace(self._written(), **self.overrides)
 
     def model(self, settings: Settings, pushed: Path | None = None) -> Model:
         if settings.echo == "software":
@@ -56,23 +63,74 @@ class Loader:
         return model
 
     def load(self) -> Setup:
-        """A pushed bundle goes before the one that the settings name."""
+        """As the file now says. A pushed bundle goes before the one that the settings name."""
         try:
-            return self._load(self.settings(), Store(self.state).active())
+            return self._load_file(self._written(), Store(self.state).active())
         except OSError as error:
             raise TurnkeeperError(f"{error.filename}: {error.strerror}") from None
 
-    def load_at_start(self) -> Setup:
-        """There is nothing to keep in place of a pushed bundle that has been damaged since."""
-        settings = self.settings()
+    def load_instead(self, written: Settings, pushed: Path | None) -> Setup:
+        """Settings that have worked, whatever has happened to their files since."""
+        try:
+            return self._load(written, pushed)
+        except TurnkeeperError:
+            if not self.file or (kept := self._last_good.with_kept_domain(written)) == written:
+                raise
+        return self._load(kept, pushed)
+
+    def load_at_start(self, microphone: bool) -> tuple[Setup, str | None]:
+        """There is nothing running to keep, so it falls back: to the last good settings, and from
+        a pushed bundle that has been damaged since. Also returns what is wrong with the file."""
+        good = self._last_good.settings() if self.file else None
         try:
             if pushed := Store(self.state).active():
-                return self._load(settings, pushed)
+                return self._start(pushed, good, microphone)
         except (TurnkeeperError, OSError) as error:
-            log.warning("starting without the pushed bundle: %s", error)
-        return self._load(settings, None)
+            cause = str(error)
+        else:
+            return self._start(None, good, microphone)
+        started = self._start(None, good, microphone)
+        log.warning("starting without the pushed bundle: %s", cause)
+        return started
 
-    def _load(self, settings: Settings, pushed: Path | None) -> Setup:
+    def keep(self, setup: Setup) -> None:
+        """It is running, so it is the one to fall back on."""
+        if self.file:
+            language = setup.live.model.language
+            self._last_good.keep(setup.written, language.domain_source if language else None)
+
+    @property
+    def _last_good(self) -> LastGood:
+        assert self.file
+        return LastGood(self.state, self.file)
+
+    def _written(self) -> Settings:
+        return load(self.file) if self.file else Settings()
+
+    def _start(
+        self, pushed: Path | None, good: Settings | None, microphone: bool
+    ) -> tuple[Setup, str | None]:
+        try:
+            written, proven = self._written(), True
+            if good and microphone and "microphone" not in self.overrides:
+                proven = _check_microphone(written.microphone, good.microphone)
+            setup = self._load_file(written, pushed)
+        except TurnkeeperError as error:
+            for settings in (good, replace(good, model=Settings.model)) if good else ():
+                with suppress(TurnkeeperError):
+                    return self.load_instead(settings, pushed), str(error)
+            raise
+        if proven:
+            self.keep(setup)
+        return setup, None
+
+    def _load_file(self, written: Settings, pushed: Path | None) -> Setup:
+        if pushed:  # a mistake in the model's name must not wait for a rollback to show
+            Bundle.open(self.overrides.get("model", written.model))
+        return self._load(written, pushed)
+
+    def _load(self, written: Settings, pushed: Path | None) -> Setup:
+        settings = replace(written, **self.overrides)
         model = self.model(settings, pushed)
         bundle = {
             "name": model.bundle.name,
@@ -82,4 +140,17 @@ class Loader:
         }
         live = Live(model, meter=self.meter)
         memory.give_back()
-        return Setup(settings, live, bundle)
+        return Setup(settings, written, pushed, live, bundle)
+
+
+def _check_microphone(new: str, old: str) -> bool:
+    """Whether `new` is known to be right. It is a mistake if it is absent while `old` is there;
+    with both absent, either may be the one that is plugged in later."""
+    try:
+        return new == old or check_name(new, "input")
+    except DeviceLost as mistake:
+        try:
+            check_name(old, "input")
+        except DeviceLost:
+            return False
+        raise mistake

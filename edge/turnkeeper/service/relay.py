@@ -38,6 +38,7 @@ class Relay:
     def __init__(self, setup: Setup, clients: Roster, recorder: Recorder) -> None:
         self.setup = setup
         self.keeper = Keeper(setup.live, **asdict(setup.settings.options()))
+        self.keeper.watchful = False  # only the source can tell a stall from a busy loop
         self.playback = Playback(setup.settings)
         self._players: set[Connection] = set()  # to be told when the sound is over
         self._started = commands.SpeakingStarted()  # what the engine was told of that sound
@@ -46,6 +47,7 @@ class Relay:
         self._counts: Counter[str] = Counter()
         self._reasons: Counter[str] = Counter()
         self._samples = self._lost = 0
+        self._preparing = asyncio.Lock()  # one sound at a time: a line can grow to 12 MB
         self._stirred = asyncio.Event()  # the engine has run
 
     @property
@@ -83,6 +85,10 @@ class Relay:
         self._recorder.gap(seconds)
         self._publish(self.keeper.gap(seconds))
 
+    def idle(self) -> None:
+        if self.keeper.stall.overdue:
+            self.finish("device_lost")
+
     def finish(self, reason: Reason) -> None:
         self._publish(self.keeper.finish(reason))
         self._recorder.gap(0.0)
@@ -95,7 +101,8 @@ class Relay:
         self._publish(self.keeper.poll())
 
     async def play(self, play: Play, client: Connection) -> Message:
-        samples = await asyncio.to_thread(self.playback.prepare, play, client)
+        async with self._preparing:
+            samples = await asyncio.to_thread(self.playback.prepare, play, client)
         self.playback.speaker.play(samples)
         started = commands.SpeakingStarted(play.backchannel)
         if not self._players or (self._started.backchannel and not play.backchannel):
@@ -111,7 +118,7 @@ class Relay:
         if players:
             self.obey(commands.SpeakingDone())
         for client in players:
-            self._clients.send(client, encode({"event": "played", **self.now()}))
+            self._clients.send(client, [encode({"event": "played", **self.now()})])
 
     def forget(self, client: Connection) -> None:
         """What it had set lapses, so that an app that crashes leaves the engine listening."""
@@ -119,11 +126,13 @@ class Relay:
             del self._setters[lapse]
             self.obey(lapse)
 
-    async def swap(self, setup: Setup) -> Setup:
-        """Wait for the open turn to end. Returns the old setup."""
+    async def between_turns(self) -> None:
         while self.turn_is_open:
             self._stirred.clear()
             await self._stirred.wait()
+
+    def swap(self, setup: Setup) -> Setup:
+        """Between turns. Returns the old setup."""
         self.keeper.swap(setup.live, setup.settings.options())
         self.playback.configure(setup.settings)
         old, self.setup = self.setup, setup

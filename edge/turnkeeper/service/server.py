@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from turnkeeper import __version__, memory
+from turnkeeper.audio import devices
 from turnkeeper.client import protocol
 from turnkeeper.client.protocol import Message
 from turnkeeper.commands import Command
@@ -21,6 +22,7 @@ from turnkeeper.engine.machine import State
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.recording.recorder import Recorder
 from turnkeeper.service import endpoint
+from turnkeeper.service.changes import Changes
 from turnkeeper.service.connection import Connection
 from turnkeeper.service.loading import Loader
 from turnkeeper.service.notify import notify
@@ -31,7 +33,9 @@ from turnkeeper.service.sources import MicrophoneSource, StreamSource
 _TICK_SECONDS = 1.0  # between words to the watchdog
 _FIRST_CLIENT_SECONDS = 2.0  # a stream waits so long for one, or a file would pass unheard
 _GATHER_SECONDS = 0.2  # after it, for its first commands and for the clients started with it
-_SINK = ("hear", "gap", "finish")
+_HUNG_SECONDS = 20.0  # inside the sound library: only a restart will help
+_RELEASE_SECONDS = 4.0  # at exit, for the sound devices to close
+_SINK = ("hear", "gap", "finish", "idle")
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +49,9 @@ def serve(socket: Path, loader: Loader, stream: str | None = None) -> None:
 
 class Server:
     def __init__(self, loader: Loader, stream: str | None) -> None:
-        setup = loader.load_at_start()
+        setup, problem = loader.load_at_start(microphone=not stream)
+        if problem:
+            log.error("starting with the last good settings: %s", problem)
         self._loader, self._started = loader, time.monotonic()
         self._clients = Roster(self)
         self._recorder = Recorder(loader.state / "recordings")
@@ -57,14 +63,14 @@ class Server:
             if stream
             else MicrophoneSource(setup.settings.microphone, self._relay.playback)
         )
-        self._reloading = asyncio.Lock()
-        self._reloads: set[asyncio.Task[Message]] = set()
+        microphone = self._source if isinstance(self._source, MicrophoneSource) else None
+        self._changes = Changes(loader, self._relay, microphone, problem)
         self._ended = asyncio.Event()
         self._failure: Exception | None = None
 
     async def run(self, path: Path) -> None:
         loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGHUP, self._start_reload)
+        loop.add_signal_handler(signal.SIGHUP, self._changes.reload)
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self._ended.set)
         try:
@@ -75,15 +81,15 @@ class Server:
                 tasks = [loop.create_task(job) for job in (self._start_source(), self._watch())]
                 await self._ended.wait()
                 notify("STOPPING=1")
-                for task in (*tasks, *self._reloads):
+                for task in tasks:
                     task.cancel()
+                self._changes.cancel()
                 loop.remove_reader(server)
                 self._relay.finish("device_lost")
             await self._clients.close()
-            await asyncio.to_thread(self._source.close)
-            self._relay.playback.speaker.close()
         finally:
             self._relay.setup.live.close()
+        self._release_devices()
         if self._failure:
             raise self._failure
 
@@ -118,6 +124,7 @@ class Server:
             "clients": len(self._clients),
             "clients_dropped": self._clients.dropped,
             "recording": self._recorder.status(),
+            "settings_problem": self._changes.problem,
             "state_folder": str(self._loader.state),
             **self._relay.status(),
         }
@@ -135,7 +142,9 @@ class Server:
             case protocol.Status():
                 return self.status()
             case protocol.Reload():
-                return asyncio.shield(self._start_reload())  # it goes on if the client leaves
+                return self._status_after(self._changes.reload())
+            case protocol.Trial(bundle):
+                return self._status_after(self._changes.trial(bundle, client))
             case protocol.Record():
                 return asyncio.to_thread(self._recorder.request, command.to_dict(), client.user)
             case _:
@@ -145,43 +154,41 @@ class Server:
     def forget(self, client: Connection) -> None:
         self._relay.forget(client)
 
-    def _start_reload(self) -> asyncio.Task[Message]:
-        task = asyncio.create_task(self._reload())
-        self._reloads.add(task)
-        task.add_done_callback(self._reloaded)
-        return task
+    async def _status_after(self, change: Awaitable[Exception | None]) -> Message:
+        if error := await change:
+            raise TurnkeeperError(str(error))
+        return self.status()
 
-    async def _reload(self) -> Message:
-        async with self._reloading:  # so there are never more than two bundles in memory
-            spare = await asyncio.to_thread(self._loader.load)
-            try:
-                spare = await self._relay.swap(spare)
-            finally:
-                await asyncio.to_thread(spare.discard)
-            self._source.choose(self._relay.setup.settings.microphone)
-            return self.status()
+    def _release_devices(self) -> None:
+        """An orderly exit would wait for any thread that hangs in the sound library."""
 
-    def _reloaded(self, task: asyncio.Task[Message]) -> None:
-        self._reloads.discard(task)
-        if task.cancelled():
-            return
-        if error := task.exception():
-            log.error("not reloaded, and running as before: %s", error)
-        else:
-            log.info("reloaded, with the bundle '%s'", task.result()["bundle"]["name"])
+        def release() -> None:
+            self._source.close()
+            self._relay.playback.speaker.close()
+
+        if devices.busy_seconds() < _HUNG_SECONDS:
+            (closer := threading.Thread(target=release, daemon=True)).start()
+            closer.join(_RELEASE_SECONDS)
+        if devices.busy_seconds():
+            if self._failure:
+                log.error("%s", self._failure)
+            os._exit(1 if self._failure else 0)
 
     async def _watch(self) -> None:
         """This runs on the engine's own loop, so the watchdog starves if that hangs."""
         shed: tuple[str, ...] = ()
-        while not self._source.wedged:
+        while devices.busy_seconds() < _HUNG_SECONDS:
             microphone = self._source.status()
-            notify(f"WATCHDOG=1\nSTATUS={microphone['problem'] or microphone['state']}")
+            stale = ", with the last good settings" if self._changes.problem else ""
+            notify(f"WATCHDOG=1\nSTATUS={microphone['problem'] or microphone['state']}{stale}")
             if shed != self._relay.shed:
                 shed = self._relay.shed
                 log.warning("shed: %s", ", ".join(shed) or "nothing any more")
             self._relay.notice_silence()  # while no audio comes in
             await asyncio.sleep(_TICK_SECONDS)
-        self._end(TurnkeeperError("the sound library hangs"))
+        self._end(
+            TurnkeeperError(f"stopping: the sound library has hung for {_HUNG_SECONDS:.0f} s")
+        )
 
     async def _start_source(self) -> None:
         if self._source.kind == "stream":

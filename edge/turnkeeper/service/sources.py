@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Any
+from typing import Any, Protocol
 
 from turnkeeper.audio.capture import Capture, Sink
 from turnkeeper.audio.files import read_blocks
@@ -13,18 +13,24 @@ from turnkeeper.units import FRAME
 _SLICE = BULK_FRAMES * FRAME  # of a fast pipe at a time, so that clients are served in between
 
 
+class StreamSink(Sink, Protocol):
+    def idle(self) -> None:
+        """The pipe is open, and has been empty for a while."""
+
+
 class StreamSource:
     """A WAV stream or a file, as fast as it comes."""
 
     kind = "stream"
-    wedged = False
 
     def __init__(self, path: str) -> None:
         self._path = path
 
-    def run(self, sink: Sink) -> None:
+    def run(self, sink: StreamSink) -> None:
         try:
-            for block in read_blocks(self._path):
+            for block in read_blocks(self._path, idling=True):
+                if not len(block):
+                    sink.idle()
                 for start in range(0, len(block), _SLICE):
                     sink.hear(block[start : start + _SLICE], None)
         finally:
@@ -35,9 +41,6 @@ class StreamSource:
 
     def status(self) -> dict[str, Any]:
         return {"state": "stream", "name": self._path, "problem": None, "losses": 0}
-
-    def choose(self, name: str) -> None:
-        """A stream has no microphone to choose."""
 
     def close(self) -> None:
         """A read cannot be broken off, so the thread is left to end with the process."""

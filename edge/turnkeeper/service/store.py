@@ -1,13 +1,11 @@
 """The bundles that were pushed to this board, and which of them the service should run.
 
-A bundle goes on trial before it is committed. The trial is written into the lock file and counts
-only while the lock is held, so it lapses by itself if the push is killed or the power fails.
+The history alone says which. A bundle on trial is not in it, so a restart ends any trial.
 """
 
 import fcntl
 import json
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,11 +13,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from turnkeeper import durable
+from turnkeeper.client.protocol import DIGEST
 from turnkeeper.errors import TurnkeeperError
 
 FORMAT = 1
-_NO_BUNDLE = "none"  # on trial: the model that the settings name
-_DIGEST = re.compile(r"[0-9a-f]{64}")
 _SHARED = 0o664  # the service reads what any member of its group pushes
 _LOCK_SECONDS = 20.0  # for which a push waits for another
 
@@ -32,6 +29,7 @@ class History:
     previous: str | None = None
     pushed: str | None = None  # by the last push, even if that has been undone
     pushed_at: float = 0.0  # by the laptop's clock: a board may have none
+    unfinished: bool = False  # a later push began, and never said how it ended
 
     @property
     def can_undo(self) -> bool:
@@ -48,16 +46,17 @@ class Store:
 
     def active(self) -> Path | None:
         """The bundle to run now, or `None` for the model that the settings name."""
-        digest = self._on_trial() or self.history().current or _NO_BUNDLE
-        return self.path(digest) if _DIGEST.fullmatch(digest) else None
+        digest = self.history().current
+        return self.path(digest) if digest else None
 
     def history(self) -> History:
         """A file that is absent or damaged counts as no pushes, so that the board still starts."""
         try:
             stored = json.loads(self._history.read_bytes())
             digests = [stored[key] for key in ("current", "previous", "pushed")]
-            if all(digest is None or _DIGEST.fullmatch(digest) for digest in digests):
-                return History(digests[0], digests[1], digests[2], float(stored["pushed_at"]))
+            if all(digest is None or DIGEST.fullmatch(digest) for digest in digests):
+                when, unfinished = float(stored["pushed_at"]), stored.get("unfinished") is True
+                return History(digests[0], digests[1], digests[2], when, unfinished)
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             pass
         return History()
@@ -70,7 +69,7 @@ class Store:
             with suppress(PermissionError):  # another user made it, and has done this
                 os.fchmod(lock.fileno(), _SHARED)
             deadline = time.monotonic() + _LOCK_SECONDS
-            while not _try_lock(lock.fileno(), fcntl.LOCK_EX):
+            while not _try_lock(lock.fileno()):
                 if time.monotonic() > deadline:
                     raise TurnkeeperError("another push or rollback is still running on this board")
                 time.sleep(0.05)
@@ -86,36 +85,21 @@ class Store:
         durable.write(upload, content, _SHARED)
         return upload
 
-    def start_trial(self, digest: str | None) -> None:
-        with self._lock.open("r+") as lock:
-            lock.write(digest or _NO_BUNDLE)
-
-    def end_trial(self) -> None:
-        os.truncate(self._lock, 0)
-
     def commit(self, history: History) -> None:
         stored = json.dumps({"format": FORMAT, **asdict(history)})
         durable.write(self._history, stored.encode(), _SHARED)
 
-    def _on_trial(self) -> str | None:
-        try:
-            with self._lock.open(errors="replace") as lock:
-                return None if _try_lock(lock.fileno(), fcntl.LOCK_SH) else lock.read()
-        except FileNotFoundError:
-            return None
-
     def _tidy(self) -> None:
         """Drop what a failed push left, and bundles too old to roll back to."""
-        self.end_trial()
         history = self.history()
         for path in self.folder.glob("*.bundle*"):
             if path.stem not in (history.current, history.previous):
                 path.unlink()
 
 
-def _try_lock(descriptor: int, kind: int) -> bool:
+def _try_lock(descriptor: int) -> bool:
     try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

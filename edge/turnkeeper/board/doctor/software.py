@@ -9,6 +9,8 @@ from turnkeeper.board.doctor.finding import Finding
 from turnkeeper.client.link import NoService, request
 from turnkeeper.errors import TurnkeeperError
 
+_CORRECT = "correct the file, and run 'sudo systemctl reload-or-restart turnkeeper'"
+
 
 class Service:
     """What can be learnt of the service, whether or not it is installed or running."""
@@ -21,19 +23,23 @@ class Service:
         self.installed = file.exists()
         self.settings = settings.Settings()
         self.listening, self.microphone = False, ""
-        self.findings: list[Finding] = []
+        self._problem: str | None = None  # that the running service has with its settings
+        self.findings = [self._ask(socket)]
+        if self._problem:
+            message = f"the service runs with the last good settings: {self._problem}"
+            self.findings.insert(0, Finding("settings", "failed", message, _CORRECT))
         if self.installed:
             try:
                 self.settings = settings.load(file)
-                self.findings.append(Finding("settings", "ok", str(file)))
+                finding = Finding("settings", "ok", str(file))
             except TurnkeeperError as error:
-                fix = "correct the file, and run 'sudo systemctl reload-or-restart turnkeeper'"
-                self.findings.append(Finding("settings", "failed", str(error), fix))
-        self.findings.append(self._ask(socket))
+                finding = Finding("settings", "failed", str(error), _CORRECT)
+            if not self._problem:
+                self.findings.insert(0, finding)
 
     def _ask(self, socket: Path | None) -> Finding:
         try:
-            microphone = request({"command": "status"}, socket)["microphone"]
+            status = request({"command": "status"}, socket)
         except NoService as error:
             if not self.installed and not socket:
                 return Finding("service", "ok", "not installed")
@@ -41,6 +47,7 @@ class Service:
             return Finding("service", "failed", str(error).partition(": ")[0], fix)
         except TurnkeeperError as error:
             return Finding("service", "failed", str(error), "or run 'sudo turnkeeper doctor'")
+        microphone, self._problem = status["microphone"], status.get("settings_problem")
         self.listening, self.microphone = microphone["state"] == "listening", microphone["name"]
         if microphone["state"] == "lost":
             fix = "see the checks below; the service tries again every second"

@@ -24,7 +24,7 @@ from turnkeeper.service import settings
 
 _LISTEN_SECONDS = 6.0  # for the microphone to open
 # Importing as root leaves the compiled modules that the service could not write.
-_WARM_UP = "import turnkeeper.service.server, turnkeeper.words.recogniser, soundfile"
+_WARM_UP = "import turnkeeper.service.server, turnkeeper.words.recogniser, soundfile, av"
 
 
 def plan(wyoming: Sequence[str], user: str | None, microphone: str | None) -> Iterator[Step]:
@@ -45,7 +45,8 @@ def plan(wyoming: Sequence[str], user: str | None, microphone: str | None) -> It
     if SERVICE in units:
         yield from _pyaudio(home)
         yield from _account_and_settings(user, microphone)
-        yield command(home / "bin/turnkeeper", "serve", "--check")
+        # As for a stream: the microphone may come only with a reboot, and is checked at the end.
+        yield command(home / "bin/turnkeeper", "serve", "--check", "--input=-")
     if wyoming:
         yield _write(steps.WYOMING_OPTIONS, f"OPTIONS={' '.join(wyoming)}\n".encode())
     if present:

@@ -1,0 +1,98 @@
+"""The worst that the stated limits allow, in a real memory cgroup of the unit's size."""
+
+import base64
+import random
+import re
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from support.container import own_cgroups
+from support.service import TURNKEEPER, serving, wait_until
+from support.soundcard import needs_soundcard, soundcard
+from support.sounds import scene
+from turnkeeper.board import shipped
+from turnkeeper.words.domain.source import MAX_BYTES
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+
+UNIT = (shipped("systemd") / "turnkeeper.service").read_text()
+LIMIT = int(re.search(r"(?m)^MemoryMax=(\d+)M", UNIT)[1]) << 20
+VERSION_1 = Path("/sys/fs/cgroup/memory").is_dir()
+FILES = (
+    ("memory.limit_in_bytes", "memory.max_usage_in_bytes", "memory.oom_control")
+    if VERSION_1
+    else ("memory.max", "memory.peak", "memory.events")
+)
+
+
+@contextmanager
+def limited(settings, **more):
+    """A service, of whose processes the kernel must kill none."""
+    with own_cgroups(["/sys/fs/cgroup/memory" if VERSION_1 else "/sys/fs/cgroup"]) as (
+        groups,
+        join,
+    ):
+        limit, peak, kills = (groups[0] / name for name in FILES)
+        limit.write_text(str(LIMIT))
+        with serving("--settings", settings, program=[*join, *TURNKEEPER], **more) as service:
+            print(f"at the start: {int(peak.read_text()) >> 20} MB")
+            yield service
+            print(f"at the peak: {int(peak.read_text()) >> 20} of {LIMIT >> 20} MB")
+            assert "oom_kill 0" in kills.read_text().splitlines()
+
+
+def hears(service):
+    peer = service.connect()
+    service.write(scene(1, "yes", 4))
+    return peer.until("turn_end")[-1]["complete"]
+
+
+@needs_soundcard
+def test_every_limit_of_the_socket_at_once_and_then_a_reload(tmp_path):
+    (settings := tmp_path / "s.toml").write_text("max_length = 600\neagerness = 0")
+    with soundcard() as card, limited(settings, env=card.env) as service:
+        admin = service.connect()
+        admin.ask("record", action="on")
+        peers = [service.connect() for _ in range(250)]
+        for peer in peers[:200]:
+            peer.ask("subscribe", audio="turns")
+        service.feed(scene(0.5, *["long"] * 85))  # one turn of nearly ten minutes
+        service.feed(scene(5))
+        wait_until(lambda: service.status()["recording"]["takes"])
+        print(f"turns: {service.status()['turns']}")
+
+        peers = peers[200:] + [
+            service.connect() for _ in range(service.status()["clients_dropped"])
+        ]
+        sound = base64.b64encode(bytes(750_000)).decode()  # 187 s at this rate
+        for peer in peers[:20]:
+            peer.send("play", pcm=sound, rate=4001, width=1, backchannel=True)
+        for peer in peers:
+            with suppress(OSError):
+                peer.socket.sendall(b'{"command": "status"}\n' * 200 + b" " * 1_000_000)
+        for _ in range(2):
+            assert admin.ask("reload")["event"] == "status"
+        admin.ask("stop")
+        assert hears(service)
+
+
+def test_a_domain_of_the_largest_size_is_loaded_twice_or_refused_and_kills_nothing(tmp_path):
+    syllables, rng = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"], random.Random(0)
+    words = ("".join(rng.choices(syllables, k=4)) for _ in range(160_000))
+    names = "".join(f"    - {first} {next(words)}\n" for first in words)
+    head = "intents:\n  Call:\n    data:\n    - sentences: ['call {name}']\n"
+    (domain := tmp_path / "names.yaml").write_text(f"{head}lists:\n  name:\n    values:\n{names}")
+    assert 0.9 * MAX_BYTES < domain.stat().st_size <= MAX_BYTES
+    (settings := tmp_path / "s.toml").write_text("")
+    with limited(settings) as service:
+        settings.write_text('domain = "names.yaml"')
+        (admin := service.connect()).socket.settimeout(400)
+        for _ in range(2):
+            reply = admin.ask("reload")
+            print(reply.get("message"))
+            assert reply["event"] == "status" or re.search(
+                "at most|too (large|many)", reply["message"]
+            )
+        assert hears(service)
