@@ -89,6 +89,20 @@ def test_a_typo_in_the_domain_file_falls_back_to_the_domain_that_worked(settings
             assert status["bundle"]["domain"] == "menu" and "menu.yml" in status["settings_problem"]
 
 
+def test_settings_that_kill_the_service_as_they_load_get_two_tries(settings):
+    program = with_fault(
+        "import os, turnkeeper.service.loading as loading\n"
+        "loading.Model = lambda name, real=loading.Model, **more: (\n"
+        "    os.kill(os.getpid(), 9) if name == 'default' else real(name, **more))"
+    )
+    with serving("--settings", settings, program=program) as service:
+        settings.write_text('model = "default"')
+        for _ in range(2):
+            with pytest.raises(AssertionError):
+                restart(service)
+        assert "died while it loaded" in restart(service)["settings_problem"]
+
+
 def test_settings_that_never_worked_are_refused_whatever_another_file_once_held(settings):
     (other := settings.with_name("other.toml")).write_text("eagernes = 1")
     with serving("--settings", settings) as service:
@@ -134,14 +148,15 @@ def test_with_no_sound_devices_a_name_cannot_be_judged(settings, no_cards, tmp_p
 
 
 def with_fault(lines):
-    """The command, after these lines have broken the real PyAudio."""
-    imports = "import pyaudio, sys, time, turnkeeper.service.server as server"
+    """The command, after these lines have broken a part of it."""
+    imports = "import time, turnkeeper.service.server as server"
     return [sys.executable, "-c", f"{imports}\n{lines}\nimport turnkeeper.__main__"]
 
 
 @needs_soundcard
 def test_a_microphone_that_is_listed_and_does_not_open_gives_way_to_the_old_one(settings):
     program = with_fault(
+        "import pyaudio\n"
         "def busy(host, real=pyaudio.PyAudio.open, **options):\n"
         "    device = host.get_device_info_by_index(options['input_device_index'])\n"
         "    if device['name'] != 'default':\n"
@@ -165,7 +180,9 @@ def test_a_microphone_that_is_listed_and_does_not_open_gives_way_to_the_old_one(
 @needs_soundcard
 @pytest.mark.parametrize("device", ["microphone", "speaker"])
 def test_a_sound_library_that_hangs_is_named_in_the_journal(device, settings):
-    program = with_fault("server._HUNG_SECONDS = 1; pyaudio.PyAudio = lambda: time.sleep(600)")
+    program = with_fault(
+        "import pyaudio; server._HUNG_SECONDS = 1; pyaudio.PyAudio = lambda: time.sleep(600)"
+    )
     with serving(
         "--settings", settings, microphone=device == "microphone", program=program
     ) as service:

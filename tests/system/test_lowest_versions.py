@@ -39,7 +39,10 @@ def test_the_lowest_versions_install_together_and_pass_the_tests_that_use_them(t
     lines = [line for extra in EXTRAS for line in PROJECT["optional-dependencies"][extra]]
     floors = map(at_its_floor, [*PROJECT["dependencies"], *lines])
     subprocess.check_call([sys.executable, "-m", "venv", tmp_path / "env"])
-    python, tools = tmp_path / "env/bin/python", ["pytest", "pytest-timeout", "hypothesis", "anyio"]
+    python, tools = (
+        tmp_path / "env/bin/python",
+        ["pytest", "pytest-timeout", "hypothesis", "anyio", "psutil", "soxr"],
+    )
     project = f"{CHECKOUT}[{','.join(EXTRAS)}]"
     install = ["install", "--quiet", "--no-compile", "--only-binary=:all:"]
     subprocess.check_call([python, "-m", "pip", *install, project, *floors, *tools])

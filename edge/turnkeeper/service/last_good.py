@@ -1,7 +1,10 @@
 """The settings that last worked, for a service that must start although its file has a mistake."""
 
+import filecmp
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,6 +13,7 @@ from turnkeeper.errors import TurnkeeperError
 from turnkeeper.service.settings import Settings
 
 FORMAT = 1
+_MOST_DEATHS = 2  # in a row; one may have been a power cut
 _READABLE = 0o644  # `bundle use` tries a bundle with the service's domain, as another user
 
 log = logging.getLogger(__name__)
@@ -30,8 +34,28 @@ class LastGood:
             return None
 
     def with_kept_domain(self, settings: Settings) -> Settings:
+        """The last good settings get the copy of their domain, if its file is no longer that."""
         copy = self._copy_of(settings.domain)
-        return replace(settings, domain=str(copy)) if copy and copy.is_file() else settings
+        if not (copy and copy.is_file() and settings == self.settings()):
+            return settings
+        with suppress(OSError):
+            if filecmp.cmp(settings.domain, copy, shallow=False):
+                return settings
+        return replace(settings, domain=str(copy))
+
+    @contextmanager
+    def trying_others(self) -> Iterator[None]:
+        """Settings that kill the process as they load raise nothing, so each try leaves a mark."""
+        marks, tries = self._folder / "tries", 0
+        with suppress(OSError), marks.open("ab") as file:
+            tries = file.write(b".") and file.tell()
+        try:
+            if tries > _MOST_DEATHS:
+                raise TurnkeeperError(f"{self._file}: the service died while it loaded them")
+            yield
+        finally:
+            with suppress(OSError):
+                marks.unlink()
 
     def keep(self, settings: Settings, domain: bytes | None) -> None:
         """The card is written only when something has changed."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -70,13 +70,10 @@ class Loader:
             raise TurnkeeperError(f"{error.filename}: {error.strerror}") from None
 
     def load_instead(self, written: Settings, pushed: Path | None) -> Setup:
-        """Settings that have worked, whatever has happened to their files since."""
-        try:
-            return self._load(written, pushed)
-        except TurnkeeperError:
-            if not self.file or (kept := self._last_good.with_kept_domain(written)) == written:
-                raise
-        return self._load(kept, pushed)
+        """Settings that have worked, whatever has happened to their file or domain since."""
+        return self._load(
+            self._last_good.with_kept_domain(written) if self.file else written, pushed
+        )
 
     def load_at_start(self, microphone: bool) -> tuple[Setup, str | None]:
         """There is nothing running to keep, so it falls back: to the last good settings, and from
@@ -114,11 +111,14 @@ class Loader:
             written, proven = self._written(), True
             if good and microphone and "microphone" not in self.overrides:
                 proven = _check_microphone(written.microphone, good.microphone)
-            setup = self._load_file(written, pushed)
+            with self._last_good.trying_others() if good else nullcontext():
+                setup = self._load_file(written, pushed)
         except TurnkeeperError as error:
-            for settings in (good, replace(good, model=Settings.model)) if good else ():
-                with suppress(TurnkeeperError):
-                    return self.load_instead(settings, pushed), str(error)
+            if good:
+                good = self._last_good.with_kept_domain(good)
+                for settings in (good, replace(good, model=Settings.model)):
+                    with suppress(TurnkeeperError):
+                        return self._load(settings, pushed), str(error)
             raise
         if proven:
             self.keep(setup)
