@@ -20,6 +20,8 @@ from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.events import SpeechStart
 from turnkeeper.recording.folder import Recordings, Take
 from turnkeeper.recording.recorder import Recorder
+from turnkeeper_export.corpus.labelling import batch
+from turnkeeper_export.corpus.labelling.index import Index
 from turnkeeper_export.corpus.turns import read_corpora
 
 SMALL = ("--model", "lean", "--no-words")
@@ -139,12 +141,11 @@ def test_record_keeps_the_open_take_when_it_is_killed(tmp_path):
     assert len(listing(tmp_path)) == 2
 
 
-def test_two_labels_at_once_keep_the_turns_of_both_and_none_twice(tmp_path, speech):
-    def start(name):
-        own = write_wav(tmp_path / f"{name}.wav", scene(1, name, 3))
-        return subprocess.Popen([COMMAND, "label", own, speech, "--out", tmp_path / "corpus"])
-
-    assert [run.wait() for run in [start("yes"), start("question")]] == [0, 0]
+def test_two_labels_at_once_keep_the_turns_of_both_and_none_twice(cli, tmp_path, speech):
+    first, second = (write_wav(tmp_path / f"{n}.wav", scene(1, n, 3)) for n in ("yes", "question"))
+    begun = Index(tmp_path / "corpus")  # by a run that another then overtakes
+    assert cli("label", second, speech, "--out", tmp_path / "corpus")[0] == 0
+    assert batch.add(begun, [str(first), str(speech)], 2.0, None).recordings == 1
     assert len({turn.id for turn in read_corpora([tmp_path / "corpus"])}) == 3
     assert (tmp_path / "corpus/turns.jsonl").read_text().count("\n") == 3
 
