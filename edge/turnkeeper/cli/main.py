@@ -52,8 +52,9 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush to
         return 0
     except ModuleNotFoundError as error:
-        extra = "wyoming" if name == "wyoming" else "export"
-        complain(f"{name} needs {error.name}: install turnkeeper with the '{extra}' extra")
+        extra = "wyoming" if name == "wyoming" else "export" if name in LAPTOP else None
+        how = f"with the '{extra}' extra" if extra else "again"
+        complain(f"{name} needs {error.name}: install turnkeeper {how}")
     except ImportError as error:
         if isinstance(error.__cause__, KeyboardInterrupt):  # while a native module was loading
             return 130
