@@ -1,5 +1,6 @@
 """`record` and `label` delete only what they were told to, and say what they could not keep."""
 
+import glob
 import io
 import json
 import os
@@ -164,15 +165,19 @@ def board_with_takes(boards, *parts):
 
 
 def test_label_leaves_no_fetched_audio_however_it_is_stopped(boards, tmp_path):
-    board_with_takes(boards, *(scene(seconds, *["long"] * 20, 3) for seconds in range(1, 4)))
+    board_with_takes(boards, *(scene(seconds, *["long"] * 20, 3) for seconds in range(1, 6)))
     (temporary := tmp_path / "tmp").mkdir()
+
+    def fetched():  # `rglob` fails on a folder that is being removed
+        return set(glob.glob(f"{temporary}/*/*/*.flac"))  # noqa: PTH207
+
     for stop in (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP):  # the second clears up the first
-        earlier = set(temporary.rglob("*.flac"))
+        earlier = fetched()
         command = [COMMAND, "label", "kitchen", "--out", tmp_path / stop.name]
         env = os.environ | {"TMPDIR": str(temporary)}
         heeding = ["env", "--default-signal=HUP"]  # even if these tests run under nohup
         with subprocess.Popen([*heeding, *command], env=env, stderr=subprocess.PIPE) as label:
-            wait_for(lambda earlier=earlier: set(temporary.rglob("*.flac")) - earlier)
+            wait_for(lambda earlier=earlier: fetched() - earlier)
             label.send_signal(stop)
             assert label.stderr.read() == b""
         if stop != signal.SIGKILL:

@@ -73,7 +73,7 @@ def test_lines_leave_a_queue_in_order_and_nothing_stays_counted(lines, step):
         queue.add(lines)
         taken = b""
         while queue.size:
-            taken += (piece := b"".join(queue.front())[:step])
+            taken += (piece := b"".join(queue.front(3))[:step])
             queue.remove(len(piece))
         assert taken == b"".join(lines)
     assert totals.unsent == 0

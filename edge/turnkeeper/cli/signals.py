@@ -17,7 +17,7 @@ def stopping_cleanly() -> Iterator[None]:
     """`kill` and a closed terminal act as Ctrl-C does, so that every `finally` runs."""
 
     def stop(number: int, _frame: object) -> None:
-        if number != signal.SIGINT:  # a terminal and its shell each send a hang-up
+        if number == signal.SIGHUP:  # a terminal and its shell each send one
             signal.signal(number, signal.SIG_IGN)
         raise Stopped(number)
 

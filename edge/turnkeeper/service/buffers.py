@@ -10,7 +10,6 @@ from turnkeeper.errors import TurnkeeperError
 LONG_LINE_BYTES = 1 << 16  # a line up to this long is always taken
 ALL_LONG_LINES_BYTES = 16 << 20  # of those that are under way or being answered
 _LINE_COST, _PLACE_COST = 150, 16  # bytes that Python adds for a line, and for it in each queue
-_LINES_A_WRITE = 64
 
 
 class Totals:
@@ -38,14 +37,16 @@ class Outgoing:
         self._lines: deque[bytes] = deque()
         self._sent = 0  # bytes of the first
 
-    def add(self, lines: Iterable[bytes]) -> None:
+    def add(self, lines: Iterable[bytes], sent: int = 0) -> None:
+        """An empty queue may be told that the first `sent` bytes of them have gone already."""
         for line in lines:
             self._lines.append(line)
             self._totals.hold(line)
             self.size += len(line)
+        self.remove(sent)
 
-    def front(self) -> list[memoryview]:
-        first, *rest = (memoryview(line) for line in islice(self._lines, _LINES_A_WRITE))
+    def front(self, count: int) -> list[memoryview]:
+        first, *rest = (memoryview(line) for line in islice(self._lines, count))
         return [first[self._sent :], *rest]
 
     def remove(self, count: int) -> None:

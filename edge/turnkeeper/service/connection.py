@@ -16,6 +16,7 @@ from turnkeeper.errors import TurnkeeperError
 from turnkeeper.service.buffers import Incoming, Outgoing, Totals
 
 _READ_BYTES = 1 << 15
+_LINES_A_WRITE = 256  # of the 1,024 that the kernel takes
 _SHARE = 0.2  # of the loop's time, at most, for one client's commands
 _BURST_SECONDS = 1.0  # of that share may be spent at once
 _LEAST_COST = 5e-5  # seconds a line or a read, for the loop's own work: 4,000 a second at most
@@ -50,12 +51,11 @@ class Connection:
         return bool(poll.poll(0))
 
     def send(self, lines: Sequence[bytes]) -> None:
-        waiting = self.backlog
-        self._unsent.add(lines)
-        if lines and not waiting:
-            self._write()
-            if self.backlog:
-                self._loop.add_writer(self._socket, self._flush)
+        if self.backlog:
+            self._unsent.add(lines)
+        elif lines and (sent := self._write(lines[:_LINES_A_WRITE])) < sum(map(len, lines)):
+            self._unsent.add(lines, sent)
+            self._loop.add_writer(self._socket, self._flush)
 
     async def lines(self) -> AsyncIterator[bytes | TurnkeeperError]:
         """Each line, or why it is refused, until the client hangs up."""
@@ -115,15 +115,15 @@ class Connection:
             except OSError:
                 return b""
 
-    def _write(self) -> None:
+    def _write(self, lines: Sequence[bytes | memoryview]) -> int:
         try:
-            self._unsent.remove(self._socket.sendmsg(self._unsent.front()))
+            return self._socket.sendmsg(lines)
         except BlockingIOError:
-            pass
+            return 0
         except OSError:  # it has gone, and `lines` will end once its last command is read
-            self._unsent.remove(self.backlog)
+            return sum(map(len, lines))
 
     def _flush(self) -> None:
-        self._write()
+        self._unsent.remove(self._write(self._unsent.front(_LINES_A_WRITE)))
         if not self.backlog:
             self._loop.remove_writer(self._socket)
