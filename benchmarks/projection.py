@@ -20,9 +20,11 @@ import peer
 
 from support.container import own_cgroups
 from support.service import TURNKEEPER
+from support.sounds import scene, sound
 from turnkeeper import Keeper, Model, Replay
 from turnkeeper.runners.meter import BUDGETS
 from turnkeeper.units import FRAME, FRAME_SECONDS, RATE
+from turnkeeper.words.reading import Passage
 
 # The slow end of what public benchmarks give for one core, against a 2.6 GHz Xeon.
 SLOW_DOWNS = {"Pi 5": 2.5, "Pi 4": 5, "Pi 3B+": 11, "Zero 2 W": 15}
@@ -57,6 +59,7 @@ class TimedReplay(Replay):
             score=self._timed("models", stages.score),
             words=self._timed("words", stages.words),
             encoder=stages.encoder and self._timed("encoder", stages.encoder),
+            reader=stages.reader and self._timed("transcript", stages.reader),
         )
         return stream
 
@@ -103,6 +106,32 @@ def project(model, lead, seconds):
     return not missed[promised]
 
 
+def transcripts(lead):
+    """Returns whether a Pi 4 reads a turn of 4 s in time. Before each, the caches go cold."""
+    print()
+    factor, speech, kept = lead * SLOW_DOWNS["Pi 4"], sound("long"), True
+    order = np.concatenate([sound("coffee"), sound("rest")[: RATE * 3 // 2]])  # a near miss
+    for name, audio, domain in (
+        ("one word", sound("stop"), None),
+        ("a turn of 4 s", speech[: 4 * RATE], None),
+        ("an order of 4 s, with `coffee`", order[: 4 * RATE], "coffee"),
+        ("a turn of 6 s", speech[: 6 * RATE], None),
+    ):
+        reader, passage, times = Model(domain=domain).reader, Passage(scene(0.16, audio, 0.128)), []
+        for _ in range(9):
+            np.ones(2**23).sum()
+            started = time.thread_time()
+            reader(passage)
+            times.append(time.thread_time() - started)
+        here = statistics.median(times)
+        kept &= len(audio) > 4 * RATE or here * factor <= BUDGETS["transcript"]
+        print(
+            f"the transcript of {name}: {here * 1000:.1f} ms here, {here * factor * 1000:.0f} ms "
+            f"on a Pi 4, of a lag of {passage.lag * FRAME_SECONDS * 1000:.0f} ms"
+        )
+    return kept
+
+
 def limit(group, period):
     """In either version of the kernel's control groups."""
     if (group / "cpu.max").exists():
@@ -138,7 +167,7 @@ def main():
     paced.at_the_units_priority()
     lead = lead_over_the_xeon()
     print(f"this machine is {lead:.2f} times as fast as the Xeon")
-    kept = [project(model, lead, seconds) for model in PROMISED]
+    kept = [project(model, lead, seconds) for model in PROMISED] + [transcripts(lead)]
     print()
     kept += [under_quota(model, lead, seconds) for model in PROMISED]
     return int(not all(kept))

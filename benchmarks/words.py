@@ -1,32 +1,24 @@
-"""The general recogniser's word error rate and CPU, on the speech that the engine sends it.
+"""Word errors in the `text` of `turn_end`.
 
 python benchmarks/words.py CORPORA [--split dev] [--most 150]
+
+The synthesised requests need `piper-tts` and `huggingface-hub`.
 """
 
 import re
-import time
-from collections import Counter
-from dataclasses import replace
 
-from common import parser
+import numpy as np
+import sentences
+from common import parser, verdict
 
-from turnkeeper import Model, Replay
-from turnkeeper.engine.options import Options
-from turnkeeper.engine.stages import waited
-from turnkeeper.units import RATE
-from turnkeeper.words.heard import Heard
-from turnkeeper.words.recogniser import Recogniser
+from turnkeeper import Keeper, Model, Replay
 from turnkeeper_export.corpus.turns import read_corpora, sample, select
-from turnkeeper_export.playthrough import Playthrough
+from turnkeeper_export.synthetic.scenes import Scenery
 
 CORPORA = ("calls", "spelling", "learners")
-
-
-def questions(wordless, turn):
-    asked = []
-    record = waited(lambda speech: asked.append(speech) or Heard())
-    Playthrough(wordless, turn.samples()).play(Options(), adapt=lambda s: replace(s, words=record))
-    return [replace(speech, first=not n) for n, speech in enumerate(asked)]  # as one turn
+REQUESTS = 60  # each in three voices
+PIPER, ROOM = "Piper's requests", "the same across a living room"
+TARGETS = {PIPER: 13, ROOM: 33}
 
 
 def errors(heard, said):
@@ -39,30 +31,38 @@ def errors(heard, said):
     return row[-1]
 
 
-def measure(recogniser, turns):
-    """`turns` are pairs of a transcript and the recogniser's questions."""
-    total = Counter()
-    for text, asked in turns:
-        recogniser.reset()
-        start = time.process_time()
-        answers = [Heard(), *map(recogniser.hear, asked)]
-        total["cpu"] += time.process_time() - start
-        total["seconds"] += sum(len(speech.pcm) for speech in asked) / 2 / RATE
+def per_cent_wrong(runner, clips):
+    wrong = words = 0
+    for text, audio in clips:
+        with Keeper(runner) as keeper:
+            ends = [e for e in keeper.feed(audio) + keeper.finish() if e.event == "turn_end"]
         said = re.findall(r"[a-z']+", text.lower())
-        total.update(words=len(said), errors=errors(answers[-1].words, said))
-    return total["errors"] / total["words"], total["cpu"] / total["seconds"]
+        wrong += errors(" ".join(end.text for end in ends).split(), said)
+        words += len(said)
+    return 100 * wrong / words
+
+
+def materials(args):
+    for name in CORPORA:
+        turns = [t for t in select(read_corpora([args.corpora / name]), args.split) if t.text]
+        yield name, [(turn.text, turn.samples()) for turn in sample(turns, args.most)]
+    lines = (args.corpora / "text/assistant-requests.txt").read_text().splitlines()
+    kept = sorted(set(lines))[1::2]  # the reader's settings were chosen on the other half
+    yield PIPER, (clips := sentences.spoken(tuple(kept[:: len(kept) // REQUESTS][:REQUESTS])))
+    scenery, rng = Scenery(args.corpora, True), np.random.default_rng(0)
+    yield ROOM, [(text, scenery.room(audio, rng)) for text, audio in clips]
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--split", default="dev")
     arguments.add_argument("--most", type=int, default=150, help="turns of a corpus")
-    args = arguments.parse_args()
-    wordless, recogniser = Replay(Model("lean", words=False)), Recogniser(Model("lean").language)
-    for name in CORPORA:
-        turns = [t for t in select(read_corpora([args.corpora / name]), args.split) if t.text]
-        asked = [(turn.text, questions(wordless, turn)) for turn in sample(turns, args.most)]
-        rate, cpu = measure(recogniser, asked)
-        print(
-            f"{name}: {len(asked)} turns, {rate:.1%} word errors, {cpu:.4f} CPU s per s of speech"
+    default, lean = (Replay(Model(name)) for name in ("default", "lean"))
+    for name, clips in materials(arguments.parse_args()):
+        label = (
+            f"% word errors, {len(clips)} turns of {name} (lean: {per_cent_wrong(lean, clips):.1f})"
         )
+        if name in TARGETS:
+            verdict(label, per_cent_wrong(default, clips), TARGETS[name])
+        else:
+            print(f"        {label}: {per_cent_wrong(default, clips):.1f}")

@@ -17,7 +17,7 @@ from turnkeeper.board import shipped
 from turnkeeper.client.link import request
 from turnkeeper.service.roster import MAX_CLIENTS
 from turnkeeper.units import RATE
-from turnkeeper.words.domain.source import MAX_BYTES
+from turnkeeper.words.domain.limits import MAX_NODES, MAX_WORDS
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -90,22 +90,22 @@ def test_every_limit_of_the_socket_at_once_and_then_a_reload(tmp_path):
         assert hears(service)
 
 
-@pytest.mark.xfail(reason="the memory that loading a domain takes has no bound yet")
-def test_a_domain_of_the_largest_size_is_loaded_twice_or_refused_and_kills_nothing(tmp_path):
+def test_a_domain_of_the_largest_size_is_loaded_twice_and_a_larger_one_is_refused(tmp_path):
     syllables, rng = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"], random.Random(0)
-    words = ("".join(rng.choices(syllables, k=4)) for _ in range(160_000))
-    names = "".join(f"    - {first} {next(words)}\n" for first in words)
-    head = "intents:\n  Call:\n    data:\n    - sentences: ['call {name}']\n"
-    (domain := tmp_path / "names.yaml").write_text(f"{head}lists:\n  name:\n    values:\n{names}")
-    assert 0.9 * MAX_BYTES < domain.stat().st_size <= MAX_BYTES
+    words = ["".join(rng.choices(syllables, k=4)) for _ in range(MAX_WORDS - 100)]
+
+    def write(count):
+        names = "".join(f"    - {' '.join(rng.choices(words, k=2))}\n" for _ in range(count))
+        (tmp_path / "names.yaml").write_text(f"sentences: call {{name}}\nlists:\n  name:\n{names}")
+
     (settings := tmp_path / "s.toml").write_text("")
     with limited(settings) as service:
         settings.write_text('domain = "names.yaml"')
         (admin := service.connect()).socket.settimeout(400)
+        write(MAX_NODES * 2 // 3)  # many share their first word
         for _ in range(2):
-            reply = admin.ask("reload")
-            print(reply.get("message"))
-            assert reply["event"] == "status" or re.search(
-                "at most|too (large|many)", reply["message"]
-            )
+            assert admin.ask("reload")["event"] == "status"
+            assert hears(service)
+        write(MAX_NODES)
+        assert "too large" in admin.ask("reload")["message"]
         assert hears(service)

@@ -11,6 +11,6 @@ def reader():
     def make(source):
         data = source if isinstance(source, bytes) else source.encode()
         parser = Parser(read_domain(data, "my.yaml").grammar)
-        return lambda sentence: parser.read(sentence.split())
+        return lambda sentence, expected=None: parser.read(sentence.split(), expected)
 
     return make

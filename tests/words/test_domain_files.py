@@ -6,6 +6,7 @@ from pathlib import Path
 
 import hassil
 import pytest
+import yaml
 from hassil.sample import sample_expression
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +15,7 @@ from support.sounds import sound
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.words.domain.network import domain_network
-from turnkeeper.words.domain.reader import read_domain
+from turnkeeper.words.domain.reader import BUILT_IN, read_domain
 from turnkeeper.words.domain.spoken import readings
 from turnkeeper.words.heard import Parse, Speech
 from turnkeeper.words.language import DOMAINS_FOLDER, Language, general_files
@@ -68,6 +69,15 @@ responses:
 """
 
 
+def outcome(heard):
+    return heard.slots, heard.parse
+
+
+def network(source):
+    domain = read_domain(source.encode(), "my.yaml")
+    return domain_network(domain.grammar, domain.pronunciations, answers=True)
+
+
 @pytest.mark.parametrize(
     "saved",
     [
@@ -81,7 +91,10 @@ responses:
 )
 def test_values_stay_as_written_however_the_file_is_saved(reader, saved):
     read = reader(saved)
-    assert read("i'd like a creme brulee please")[:2] == ({"dish": "Crème Brûlée"}, Parse.FINISHED)
+    assert outcome(read("i'd like a creme brulee please")) == (
+        {"dish": "Crème Brûlée"},
+        Parse.FINISHED,
+    )
     for state in ("on", "off", "no", "null"):
         assert read(f"switch it {state}").slots == {"state": state}
     assert read("agent zero zero seven").slots == read("agent oh oh seven").slots == {"code": "007"}
@@ -118,6 +131,38 @@ def test_a_home_assistant_file_loads_as_it_is(reader):
     assert read("engage the desk lamp").slots["name"].endswith("desk lamp")
 
 
+def test_home_assistants_own_lists_rules_and_skip_words_are_there(reader):
+    read = reader("intents: {Paint: {data: [sentences: ['<turn> <area> <light> {color}']]}}")
+    assert read("could you switch our den lamps red").slots == {"area": "den", "color": "red"}
+
+
+def test_every_built_in_list_and_rule_compiles():
+    built_in = yaml.safe_load(BUILT_IN.read_text())
+    parts = [f"<{rule}>" for rule in built_in["expansion_rules"]]
+    parts += [f"{{{name}}}" for name in built_in["lists"]]
+    source = json.dumps({"sentences": [f"go {part}" for part in parts]})
+    assert set(built_in["lists"]) <= set(read_domain(source.encode(), "").grammar.slot_names())
+
+
+def test_merges_and_values_that_are_lists_or_mappings_load(reader):
+    read = reader("""
+    x-shared: &shared {slots: {domain: light, target: {area: den}}, response: done}
+    intents:
+      Paint:
+        data:
+          - <<: *shared
+            sentences: ["paint it {rgb}"]
+          - <<: [*shared]
+            sentences: ["wash it"]
+            slots: {domain: tap}
+    lists:
+      rgb: {values: [{in: red, out: [255, 0, 0]}]}
+    """)
+    target = '{"area": "den"}'
+    assert read("paint it red").slots == {"domain": "light", "target": target, "rgb": "255,0,0"}
+    assert read("wash it").slots == {"domain": "tap"}
+
+
 def test_a_word_gets_a_pronunciation_that_the_file_may_override():
     source = """
     sentences: ["latte flurbington XKCD gyro açaí"]
@@ -142,6 +187,7 @@ def test_a_word_gets_a_pronunciation_that_the_file_may_override():
         ("sentences:\n  - get (tea|coffee", 2, "unmatched"),
         ("sentences:\n  - [please] get tea", 2, "needs quotes"),
         ("sentences:\n  - {drink}", 2, "needs quotes"),
+        ("intents: {A: {data: [sentences: hi]}}\nlist: {}", 2, "did you mean 'lists'"),
         ("sentences:\n\t- hi", 2, "bad YAML"),
         ("sentences: [hi]\nrequired: [size]", 2, "no sentence fills 'size'"),
         ("sentences: [hi]\nsentences: [ho]", 2, "twice"),
@@ -164,8 +210,8 @@ def test_a_mistake_gets_its_file_line_and_cause(reader, source, line, cause):
 
 def test_a_template_of_countless_sentences_is_never_expanded(reader):
     source = json.dumps({"sentences": ["(red|green|blue) " * 60 + "{0..9:n}"]})
-    assert reader(source)("red blue " * 30 + "seven")[:2] == ({"n": "7"}, Parse.FINISHED)
-    assert domain_network(read_domain(source.encode(), "my.yaml").grammar)
+    assert outcome(reader(source)("red blue " * 30 + "seven")) == ({"n": "7"}, Parse.FINISHED)
+    assert network(source)
 
 
 def _doubling(first, double):
@@ -186,8 +232,14 @@ def _doubling(first, double):
         (_doubling("a0: &a0 [x]\n", "a{n}: &a{n} [*a{before}, *a{before}]\n"), "aliases"),
         ("sentences: " + "[" * 2000, "nested too deeply"),
         ("#" * 3_000_000, "at most"),
+        ("lists: &a {<<: *a}", "alias of itself"),
+        (
+            "sentences: ['{a} {b}']\nlists: {a: &r {range: {from: 0, to: 9999}}, b: {<<: *r}}",
+            "too large",
+        ),
+        (json.dumps({"sentences": ["hi"], "skip_words": [f"w{n}" for n in range(300)]}), "skip"),
     ],
-    ids=["orders", "rules", "aliases", "nesting", "bytes"],
+    ids=["orders", "rules", "aliases", "nesting", "bytes", "loop", "nodes", "skips"],
 )
 def test_past_a_limit_it_is_refused(reader, source, cause):
     with pytest.raises(TurnkeeperError, match=cause):
@@ -226,9 +278,9 @@ def test_the_whole_sentences_are_those_that_hassil_expands(reader, template, oth
     expanded = sample_expression(hassil.parse_sentence(template).expression)
     sentences = {" ".join(sentence.split()) for sentence in expanded}
     for sentence in sentences:
-        assert read(sentence)[1:3] == (Parse.FINISHED, 0)
+        assert read(sentence).parse is Parse.FINISHED
     other = " ".join(["go", *other, "now"])
-    assert (read(other)[1:3] == (Parse.FINISHED, 0)) == (other in sentences)
+    assert (read(other).parse is Parse.FINISHED) == (other in sentences)
 
 
 SEEDS = [MENU, HOME_ASSISTANT, (DOMAINS_FOLDER / "coffee.yaml").read_text()]
@@ -245,7 +297,7 @@ def test_a_mangled_file_loads_or_gets_one_line(source, edits):
     with pytest.MonkeyPatch.context() as patch:  # the dictionary is slow to read, and never mangled
         patch.setattr("turnkeeper.words.domain.pronounce.known_pronunciations", lambda words: {})
         try:
-            domain_network(read_domain(source.encode(), "my.yaml").grammar)
+            network(source)
         except TurnkeeperError as error:
             assert re.fullmatch(r"my\.yaml:.+", str(error))
 

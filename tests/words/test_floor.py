@@ -105,8 +105,8 @@ def test_a_model_for_other_features_is_refused():
         load_floor((DATA / "models/voice.onnx").read_bytes())
 
 
-def hear(domain, *parts):
-    with Keeper("lean", domain=domain) as keeper:
+def hear(domain, *parts, model="lean"):
+    with Keeper(model, domain=domain) as keeper:
         events = keeper.feed(scene(0.5, *parts, 2.5)) + keeper.finish()
     check_laws(events)
     return events
@@ -119,8 +119,9 @@ def rude(tmp_path):
     return path
 
 
-def test_an_order_that_runs_on_is_cut_off_and_its_rest_opens_no_turn(rude):
-    events = hear(rude, "coffee", "long")
+@pytest.mark.parametrize("model", ["lean", "default"])
+def test_an_order_that_runs_on_is_cut_off_and_its_rest_opens_no_turn(rude, model):
+    events = hear(rude, "coffee", "long", model=model)
     end = only(events, "turn_end")
     assert (end.reason, end.complete, end.slots) == ("take_floor", True, ORDER)
     assert end.t < 6 and names(events) == ["speech_start", "respond", "turn_end"]

@@ -61,6 +61,11 @@ def test_a_long_pause_after_with_keeps_one_turn():
     assert only(hear("coffee", before, 1.5, after), "turn_end").slots == ORDER
 
 
+def test_speech_outside_the_domain_never_shows_as_a_mark():
+    events = hear("coffee", "long")
+    assert not any("[" in getattr(event, "text", "") for event in events)
+
+
 def test_a_wildcard_takes_the_words_as_spoken(tmp_path):
     path = tmp_path / "any.yaml"
     path.write_text("sentences: ['turn on the {thing}']\nlists: {thing: {wildcard: true}}")

@@ -11,6 +11,11 @@ from turnkeeper.words.language import DOMAINS_FOLDER, shipped_domains
 
 LATTE = {"size": "large", "coffeeDrink": "latte"}
 TIMER = {"action": "start", "device": "timer"}
+SHOPPING = """
+sentences: ["add {item} [and {item}]"]
+lists: {item: {wildcard: true}}
+skip_words: [please, can you]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +41,13 @@ def grammars():
             LATTE | {"sugarAmount": "a bit of sugar", "milkAmount": "soy milk"},
             "FINISHED",
         ),
-        ("coffee", "can i get a large latte [unk] [unk] [unk] [unk] [unk] [unk]", LATTE, "NONE"),
+        ("coffee", "can i get a large latte [unk] [unk] [unk] [unk] [unk] [unk]", {}, "NONE"),
+        ("home", "turn off the basement lights", {}, "NONE"),
+        ("home", "don't turn off the kitchen light", {}, "NONE"),
+        ("home", "is the kitchen light off", {}, "NONE"),
+        ("home", "turn off the kitchen light tomorrow", {}, "NONE"),
+        ("home", "set a timer for ten no fifteen minutes", {}, "NONE"),
+        ("home", "set a timer for ten", {}, "UNFINISHED"),  # hours, minutes or seconds
         ("coffee", "[unk] [unk] [unk] coffee [unk] [unk]", {}, "NONE"),
         ("coffee", "what is the weather", {}, "NONE"),
         (
@@ -58,13 +69,73 @@ def grammars():
     ],
 )
 def test_slots_and_how_far_the_sentence_got(grammars, domain, words, slots, parse):
-    assert Parser(grammars[domain]).read(words.split())[:2] == (slots, Parse[parse])
+    heard = Parser(grammars[domain]).read(words.split())
+    assert (heard.slots, heard.parse) == (slots, Parse[parse])
+
+
+def test_a_sentence_that_other_talk_follows_counts_only_if_we_cut_that_off(grammars):
+    heard = Parser(grammars["coffee"]).read(["a", "large", "latte", "you", "know", "it", "was"])
+    assert (heard.slots, heard.slots_if_cut, heard.after) == ({}, LATTE, 4)
+
+
+@pytest.mark.parametrize(
+    ("domain", "expected", "words", "slots"),
+    [
+        ("home", "minutes", "ten minutes", {"minutes": "10"}),
+        ("home", "minutes", "for half an hour please", {"minutes": "30"}),
+        ("home", "minutes", "ten hours", {}),
+        ("home", "minutes", "cancel the timer", {"action": "cancel", "device": "timer"}),
+        ("home", "area", "in the kitchen", {"area": "kitchen"}),
+        ("home", "area", "never mind", {}),
+        ("home", None, "ten minutes", {}),
+        ("coffee", "size", "a large one", {"size": "large"}),
+        ("transit", "origin", "the airport", {"origin": "airport"}),
+        ("transit", "origin", "to the airport", {"destination": "airport"}),
+    ],
+)
+def test_a_bare_answer_fills_the_slot_that_was_asked_for(grammars, domain, expected, words, slots):
+    heard = Parser(grammars[domain]).read(words.split(), expected)
+    assert (heard.slots, heard.parse >= Parse.EXTENDABLE) == (slots, bool(slots))
+
+
+def test_a_wildcard_takes_any_answer_but_a_dismissal(reader):
+    read = reader(SHOPPING)
+    assert read("oat milk please", "item").slots == {"item": "oat milk"}
+    for words in ("never mind", "oh forget it", "no thanks", "nothing", "i don't know"):
+        assert read(words, "item").slots == {}
+
+
+def test_a_slot_said_twice_holds_both_values(reader):
+    assert reader(SHOPPING)("add milk and rye bread").slots == {"item": "milk, rye bread"}
+
+
+def test_a_skip_phrase_is_skipped_whole_and_never_inside_a_wildcard(reader):
+    read = reader(SHOPPING)
+    assert read("can you add milk").slots == {"item": "milk"}
+    assert read("you add milk").slots == {}
+    assert read("add a can you open").slots == {"item": "a can you open"}
+
+
+@pytest.mark.parametrize(
+    ("words", "telling"),
+    [
+        ("stop", False),  # it also begins a longer sentence
+        ("stop the", True),
+        ("turn on the", True),
+        ("turn on the lamp", False),  # a name may go on
+        ("stop the timer", True),
+    ],
+)
+def test_only_a_clear_parse_bears_on_timing(reader, words, telling):
+    assert reader("sentences: ['stop the timer', 'turn on <name>']")(words).telling == telling
 
 
 def test_a_sentence_without_a_required_slot_is_unfinished(reader):
     source = "sentences: ['tea [with {extra}]']\nlists: {extra: [milk]}\n"
     assert reader(source)("tea").parse is Parse.EXTENDABLE
-    assert reader(source + "required: extra")("tea").parse is Parse.UNFINISHED
+    for words in ("tea", "tea with"):
+        heard = reader(source + "required: extra")(words)
+        assert (heard.parse, heard.missing) == (Parse.UNFINISHED, ("extra",))
 
 
 def test_a_wildcards_slot_beats_the_start_of_another_sentence(reader):

@@ -1,5 +1,6 @@
 """Synthesised speech through the real reader."""
 
+import json
 from functools import cache
 
 import numpy as np
@@ -58,6 +59,39 @@ def test_a_right_or_wrong_draft_leaves_the_reading_as_it_is():
     audio = scene(0.15, "request", 0.13)
     for draft in ("Turn on the", "Tell me about the chicken"):
         assert model().reader(Passage(audio, draft=draft)).heard == read("request").heard
+
+
+@pytest.mark.parametrize(
+    ("sentence", "name", "slots"),
+    [
+        ("can I get a large {drink} with soy milk", "coffee", {"drink": "latte"}),
+        ("turn on the {x}", "request", {"x": "kitchen lights"}),
+        ("turn on the bedroom lights", "request", None),
+        ("on the {x} lights", "request", None),
+    ],
+)
+def test_a_domain_gets_its_slots_or_none_and_the_text_is_what_was_said(
+    tmp_path, sentence, name, slots
+):
+    lists = {"drink": ["latte", "mocha"], "x": {"wildcard": True}}
+    (path := tmp_path / "my.yaml").write_text(json.dumps({"sentences": [sentence], "lists": lists}))
+    with Keeper(domain=path) as keeper:
+        end = keeper.feed(scene(0.5, name, 3))[-1]
+    assert (end.slots, end.parse) == (slots or {}, "whole" if slots else "outside")
+    assert end.text in ("can i get a large latte with soy milk", "turn on the kitchen lights")
+
+
+@pytest.mark.parametrize("bundle", ["default", "lean"])
+def test_a_bare_answer_fills_its_slot_and_ends_quickly(tmp_path, bundle):
+    (path := tmp_path / "my.yaml").write_text(
+        "sentences: ['we {go} at once']\nlists: {go: [stop, run]}"
+    )
+    with Keeper(bundle, domain=path) as keeper:
+        keeper.expect("go")
+        events = keeper.feed(scene(0.5, "stop", 2, "stop", 2))
+    asked, unasked = (event for event in events if event.event == "turn_end")
+    assert (asked.slots, asked.parse, unasked.slots) == ({"go": "stop"}, "whole", {})
+    assert asked.t - asked.end < 0.5
 
 
 def test_only_the_default_bundle_with_words_loads_it():

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class Partials:
 
     def add(self, heard: Heard, seconds: float, pause: float, pauses: Sequence[float]) -> Vector:
         """The features of `NAMES` at this partial, `seconds` into the turn."""
+        heard = replace(heard, slots=heard.slots_if_cut)
         before, self._heard = self._heard, heard
         self._count += 1
         self._transitions += bool(heard.slots) != bool(before.slots)

@@ -33,6 +33,6 @@ class FloorJudge:
 
     def hear(self, heard: Heard, seconds: float, pause: float, pauses: Sequence[float]) -> bool:
         inputs = {"features": self._partials.add(heard, seconds, pause, pauses)[None]}
-        stop = heard.slots and self._network.run(None, inputs)[0].item() > 0
+        stop = heard.slots_if_cut and self._network.run(None, inputs)[0].item() > 0
         self._votes = self._votes + 1 if stop else 0
         return self._votes >= IN_A_ROW

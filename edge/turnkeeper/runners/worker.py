@@ -11,6 +11,7 @@ import subprocess
 import sys
 from typing import Any
 
+from turnkeeper import memory
 from turnkeeper.words.heard import Heard, Speech
 from turnkeeper.words.language import Language
 
@@ -73,6 +74,7 @@ def serve(channel: Channel) -> None:
     from turnkeeper.words.recogniser import Recogniser  # the parent has no need of it
 
     recogniser = Recogniser(channel.receive())
+    memory.give_back()  # what a large domain was loaded from
     channel.send(None)
     while True:
         if speech := channel.receive():

@@ -13,6 +13,7 @@ import pocketsphinx
 from turnkeeper.units import RATE
 from turnkeeper.words.dictionary import LOOSE_PHONES
 from turnkeeper.words.heard import UNKNOWN
+from turnkeeper.words.language import ASKED
 
 FRAME_RATE = 64  # a second: a third cheaper than the usual 100; our acoustic model is adapted to it
 SEARCH = {
@@ -74,14 +75,17 @@ class Decoder:
             paths = {option: str(Path(folder, option)) for option in files}
             for option, path in paths.items():
                 Path(path).write_bytes(files[option])
-            if network := paths.pop("fsg", None):
+            if networks := {name: paths.pop(name) for name in ("fsg", ASKED) if name in paths}:
                 sphinx = pocketsphinx.Decoder(**SEARCH | NETWORK_SEARCH | paths, lm=None)
-                self._add_search = partial(sphinx.add_fsg, "words", sphinx.read_fsg(network))
+                self._searches = {
+                    name: partial(sphinx.add_fsg, "words", sphinx.read_fsg(path))
+                    for name, path in networks.items()
+                }
             else:
                 search = SEARCH | GENERAL_SEARCH if general else SEARCH
                 sphinx = pocketsphinx.Decoder(**search | paths | {"lm": None})
                 model = pocketsphinx.NGramModel(sphinx.config, sphinx.logmath, paths["lm"])
-                self._add_search = partial(sphinx.add_lm, "words", model)
+                self._searches = {"lm": partial(sphinx.add_lm, "words", model)}
         self._sphinx = sphinx
         sphinx.add_allphone_file("phones")
         sphinx.activate_search("phones")
@@ -99,16 +103,24 @@ class Decoder:
         sphinx.process_raw(RINSE)
         sphinx.end_utt()
         sphinx.reinit_feat()
-        self._add_search()  # a used search remembers its words' left contexts
-        sphinx.activate_search("words")
+        self._search = ""  # a used search remembers its words' left contexts
+        self._choose(asked=False)
         sphinx.start_utt()
         self._mean: tuple[float, ...] = FIRST_MEAN
         self._mean_frames: float = FIRST_MEAN_FRAMES
 
-    def restart(self) -> None:
-        """Forget the words only."""
+    def restart(self, asked: bool) -> None:
+        """Forget the words only. If the app has `asked` for a slot, a bare answer may come."""
         self._sphinx.end_utt()
+        self._choose(asked)
         self._sphinx.start_utt()
+
+    def _choose(self, asked: bool) -> None:
+        name = ASKED if asked and ASKED in self._searches else next(iter(self._searches))
+        if name != self._search:
+            self._searches[name]()
+            self._sphinx.activate_search("words")
+            self._search = name
 
     @property
     def seconds(self) -> float:

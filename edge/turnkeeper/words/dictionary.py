@@ -8,8 +8,14 @@ from pocketsphinx import get_model_path
 VOWELS = "AA AE AH AO AW AY EH ER EY IH IY OW OY UH UW"
 CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
 PHONES = frozenset(f"{VOWELS} {CONSONANTS}".split())
+CODES = {phone: code for code, phone in enumerate(sorted(PHONES), 1)}
 # Each phone as a filler word, which PocketSphinx searches cheaply, without its neighbours.
 LOOSE_PHONES = {f"[{phone}]": [phone] for phone in sorted(PHONES)}
+
+
+def coded(phones: str) -> bytes:
+    """A byte for each phone."""
+    return bytes(CODES[phone] for phone in phones.split())
 
 
 def entries(lines: Iterable[str] | None = None) -> Iterator[tuple[str, str]]:

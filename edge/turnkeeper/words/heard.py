@@ -46,5 +46,10 @@ class Heard:
     )  # of a sentence that other talk followed
 
     @property
+    def slots_if_cut(self) -> Mapping[str, str]:
+        """What the turn would give if we took the floor now."""
+        return self.slots or self.opening
+
+    @property
     def text(self) -> str:
         return " ".join(word for word in self.words if word != UNKNOWN)

@@ -1,11 +1,15 @@
 """What a recogniser needs to know: the general model, and a domain if there is one."""
 
+import pickle
+import subprocess
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.words.domain.grammar import ANY_WORD, Grammar
+from turnkeeper.words.domain.grammar import Grammar
+from turnkeeper.words.domain.limits import MAX_BYTES
 
 GENERAL_FOLDER = Path(__file__).parent.parent / "data" / "recogniser"
 DOMAINS_FOLDER = GENERAL_FOLDER.parent / "domains"
@@ -14,6 +18,7 @@ GENERAL_MODEL = "general.lm.bin"
 GENERAL_DICTIONARY = "general.dict"  # the commonest word first
 ACOUSTIC_FILES = {option: f"acoustic.{option}" for option in ("mean", "var", "sendump", "tmat")}
 GENERAL_FILES = (GENERAL_MODEL, GENERAL_DICTIONARY, *ACOUSTIC_FILES.values())
+ASKED = "asked"  # the network for a turn in which a bare answer may come
 DOMAIN = "domain.yaml"
 COMMON_WORDS = 300  # of the general model's, which a domain keeps to soak up unrelated speech
 
@@ -37,8 +42,13 @@ class Language:
     domain_name: str | None = None
     domain_source: bytes | None = field(default=None, repr=False)
     slot_names: tuple[str, ...] = ()
-    strictness: float | None = None  # only a network's readings need verifying
+    strictness: float = 0.0
     take_floor: bool = False
+
+    @property
+    def networked(self) -> bool:
+        """Whether PocketSphinx searches the domain exactly, and not as trigrams."""
+        return "fsg" in self.files
 
     @classmethod
     def load(cls, files: Mapping[str, bytes], domain: str | Path | None = None) -> "Language":
@@ -59,41 +69,18 @@ class Language:
         return general
 
     def _with_domain(self, path: Path, source: bytes) -> "Language":
-        # Only a domain needs YAML and hassil, and a recogniser's own process never does.
-        from turnkeeper.words import dictionary
-        from turnkeeper.words.domain.model import domain_model
-        from turnkeeper.words.domain.network import FILLED_PAUSES, domain_network
-        from turnkeeper.words.domain.reader import read_domain
-
-        domain = read_domain(source, str(path))
-        files = {option: self.files[option] for option in ACOUSTIC_FILES}
-        lines = self.files["dict"].decode(errors="replace").splitlines()
-        if network := domain_network(domain.grammar):
-            others = list(FILLED_PAUSES)
-            files["fsg"] = network.encode()
-            files["fdict"] = dictionary.dictionary_text(dictionary.LOOSE_PHONES).encode()
-        else:
-            others = list(dict(dictionary.entries(lines)))
-            if ANY_WORD not in domain.grammar.vocabulary():  # a wildcard gets every word we have
-                del others[COMMON_WORDS:]
-            files["lm"] = domain_model(domain.grammar, others).encode()
-        known = dictionary.known_pronunciations(set(others), lines)
-        files["dict"] = dictionary.dictionary_text(known | domain.pronunciations).encode()
-        return replace(
-            self,
-            files=files,
-            grammar=domain.grammar,
-            domain_name=path.stem,
-            domain_source=source,
-            slot_names=domain.grammar.slot_names(),
-            strictness=domain.strictness if network else None,
-            take_floor=domain.take_floor,
-        )
+        command = [sys.executable, "-P", "-m", "turnkeeper.words.domain"]
+        question = pickle.dumps((self, str(path), source))
+        child = subprocess.run(command, input=question, capture_output=True)
+        if child.returncode:
+            cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise TurnkeeperError(f"{path}: compiling it failed: {cause or 'out of memory?'}")
+        if isinstance(answer := pickle.loads(child.stdout), str):
+            raise TurnkeeperError(answer)
+        return replace(answer, domain_name=path.stem, domain_source=source)
 
 
 def _read(path: Path) -> bytes:
-    from turnkeeper.words.domain.source import MAX_BYTES
-
     try:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)

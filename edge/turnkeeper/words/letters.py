@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,12 @@ def sound_out(word: str, rules: Mapping[str, str]) -> str:
 def spell_out(word: str) -> str:
     names = LETTER_NAMES.split(",")
     return " ".join(names[ord(letter) - ord("a")] for letter in word if letter != "'")
+
+
+def guessed(word: str) -> str:
+    """A word without a vowel is spelled out."""
+    sounded = sound_out(word, shipped_rules()) if re.search("[aeiouy]", word) else ""
+    return sounded or spell_out(word)
 
 
 @cache

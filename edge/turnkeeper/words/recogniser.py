@@ -2,15 +2,16 @@
 
 import math
 import tempfile
+from dataclasses import replace
 
 from pocketsphinx import NGramModel
 
 from turnkeeper.words.decoder import Decoder, Word
-from turnkeeper.words.domain.parser import Parser, Reading
+from turnkeeper.words.domain.parser import Parser
 from turnkeeper.words.heard import Heard, Speech
 from turnkeeper.words.language import Language
 from turnkeeper.words.ngrams import END, ORDER, START
-from turnkeeper.words.verifier import Verifier
+from turnkeeper.words.verifier import verified
 
 __all__ = ["Language", "Recogniser"]
 
@@ -27,7 +28,7 @@ class Recogniser:
     def __init__(self, language: Language) -> None:
         self._decoder = Decoder(language.files, general=language.grammar is None)
         self._parser = Parser(language.grammar) if language.grammar else None
-        self._verifier = None if language.strictness is None else Verifier(language.strictness)
+        self._strictness = language.strictness if language.networked else None
         with tempfile.NamedTemporaryFile() as file:
             file.write(language.general_model)
             file.flush()
@@ -38,28 +39,22 @@ class Recogniser:
     def reset(self) -> None:
         """Start a new stream, with the same results as a new recogniser would give."""
         self._decoder.reset()
-        self._start_turn()
-        self._paused = False
+        self._settled, self._paused = [], False
 
     def hear(self, speech: Speech) -> Heard:
         """Take in the next stretch of the turn, and read the whole turn so far."""
         resumed = self._paused and not speech.pause
         if speech.first:
-            self._start_turn()
-            self._decoder.restart()
+            self._settled = []
+            self._decoder.restart(asked=speech.expected is not None)
         elif self._decoder.seconds > (PIECE_SECONDS if resumed else LONGEST_PIECE_SECONDS):
             self._settled += self._decoder.words()
-            self._decoder.restart()
+            self._decoder.restart(asked=speech.expected is not None)
         self._paused = speech.pause
         self._decoder.feed(speech.pcm)
-        return self._read(self._settled + self._decoder.words())
+        return self._read(self._settled + self._decoder.words(), speech.expected)
 
-    def _start_turn(self) -> None:
-        self._settled = []
-        if self._verifier:
-            self._verifier.start()
-
-    def _read(self, path: list[Word]) -> Heard:
+    def _read(self, path: list[Word], expected: str | None) -> Heard:
         if not path:
             return Heard()
         words = tuple(word.text for word in path)
@@ -68,12 +63,11 @@ class Recogniser:
             max(self._general.prob(backwards[i : i + ORDER]) * LOG10_UNIT, UNKNOWN_WORD)
             for i in range(len(words) + 1)
         )
-        reading = self._parser.read(words) if self._parser else Reading({})
-        if self._verifier:
-            reading = self._verifier.verified(path, reading)
-        return Heard(
-            words,
-            **reading._asdict(),
+        heard = self._parser.read(words, expected) if self._parser else Heard(words)
+        if self._strictness is not None:
+            heard = verified(path, heard, self._strictness)
+        return replace(
+            heard,
             acoustic=sum(word.score for word in path) / sum(word.frames for word in path),
             language=sum(each) / len(words),
             ending=ending,

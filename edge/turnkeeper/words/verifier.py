@@ -1,49 +1,33 @@
-"""Whether to believe a domain's reading. A network's search fits much other speech to a sentence.
+"""Whether to believe the recogniser. Its network fits much other speech to a sentence.
 
-Such a fit matches the sound badly, and tends to be short, broken off, and set in unknown words.
-The weights were chosen on the training speakers of the drink orders and of the other corpora.
+Such a fit matches the sound badly, and tends to be short or broken off. The weights were chosen on
+the training speakers of the drink orders and of the other corpora.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from turnkeeper.words.decoder import Word
-from turnkeeper.words.domain.parser import Reading
-from turnkeeper.words.heard import UNKNOWN, Parse
+from turnkeeper.words.heard import Heard, Parse
 
 # Doubt is in the acoustic score's unit, nats a frame.
-STRICT = 3.0  # the most that a reading may have
-LENIENT = 6.0  # the same at a strictness of 0, for a whole sentence with nothing else around it
+STRICT, USUAL, LENIENT = 2.9, 3.5, 6.5  # the most allowed, at a strictness of 1, 0.5 and 0
 LETTER, MOST_LETTERS = 0.03, 60  # each takes this much away: a long fit is no accident
-NOT_WHOLE = 0.6
-ALL_UNKNOWN = 1.0  # times the share of unknown words
-CLEAR = 0.5  # under the limit: a whole sentence so clear stands, whatever talk follows it
+WORST_WORD = 0.025  # for each nat by which one word fits worse than the rest: it stands for another
+NOT_WHOLE = 0.6  # this much more is still enough to wait, though not to act
 
 
-class Verifier:
-    def __init__(self, strictness: float) -> None:
-        self._lenient = LENIENT + (STRICT - LENIENT) * strictness
-        self.start()
-
-    def start(self) -> None:
-        """A new turn."""
-        self._clear: Mapping[str, str] | None = None
-
-    def verified(self, path: Sequence[Word], reading: Reading) -> Reading:
-        outside = Reading.outside(len(path))
-        known = [word for word in path if word.text != UNKNOWN]
-        if not known:
-            return outside
-        whole = reading.parse >= Parse.EXTENDABLE
-        doubt = (
-            -sum(word.score for word in known) / sum(word.frames for word in known)
-            - LETTER * min(sum(len(word.text) for word in known), MOST_LETTERS)
-            + NOT_WHOLE * (not whole)
-            + ALL_UNKNOWN * (1 - len(known) / len(path))
-        )
-        if whole and doubt < STRICT - CLEAR:
-            self._clear = reading.slots
-        if doubt < STRICT or reading.slots == self._clear:
-            return reading
-        if len(known) == len(path) and doubt < self._lenient + NOT_WHOLE * (not whole):
-            return reading if whole else reading._replace(slots={})  # enough to wait, not to act
-        return outside
+def verified(path: Sequence[Word], heard: Heard, strictness: float) -> Heard:
+    fitted = path[: len(path) - heard.after]
+    if not fitted:
+        return heard
+    doubt = -sum(word.score for word in fitted) / sum(word.frames for word in fitted)
+    doubt += WORST_WORD * max(-word.score - doubt * word.frames for word in fitted)
+    doubt -= LETTER * min(sum(len(word.text) for word in fitted), MOST_LETTERS)
+    extreme = STRICT if strictness > 0.5 else LENIENT
+    spare = USUAL + (extreme - USUAL) * abs(2 * strictness - 1) - doubt
+    if spare < 0:
+        return Heard(heard.words, unparsed=len(path), after=len(path))
+    return (
+        replace(heard, slots={}) if heard.parse is Parse.UNFINISHED and spare < NOT_WHOLE else heard
+    )

@@ -3,7 +3,6 @@ language: en
 sentences:
   - "[<ask>] [a|an|one] <drink> [with <extras>]"
 required: [coffeeDrink]
-strictness: 1  # orders are long, so they stand out from other speech
 skip_words: [please, thanks, hi, hello, okay]
 
 expansion_rules:

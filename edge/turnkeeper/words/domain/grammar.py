@@ -3,11 +3,12 @@ expansion's. Each list is a graph of its own, which sentences call into.
 """
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ANY_WORD = "*"  # the arc of a wildcard list
 SENTENCE_START = 0
 
+Words = tuple[str, ...]
 Slots = tuple[tuple[str, str], ...]
 
 
@@ -27,6 +28,7 @@ class Sentence(NamedTuple):
 
     slots: Slots
     required: frozenset[str]
+    bare: bool = False  # it is only an answer to the app's question
 
 
 @dataclass(slots=True)
@@ -37,12 +39,30 @@ class Node:
     uses: int = 0  # templates and values that pass through here
     value: str | None = None  # a list's value ends here; "" stands for the words as spoken
     sentence: Sentence | None = None
+    required: frozenset[str] = frozenset()  # by every sentence that passes through here
 
 
 @dataclass
 class Grammar:
     nodes: list[Node] = field(default_factory=lambda: [Node()])
-    skip_words: frozenset[str] = frozenset()
+    skip_phrases: tuple[Words, ...] = ()
+    answers: dict[str | None, int] = field(
+        default_factory=dict
+    )  # where each slot's bare ones start
+    stand_ins: set[int] = field(default_factory=set)  # wildcards for lists that the file lacks
+    sounds: dict[str, bytes] = field(default_factory=dict)  # each word's first pronunciation, coded
+
+    @property
+    def skip_words(self) -> set[str]:
+        return {word for phrase in self.skip_phrases for word in phrase}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The nodes by column. One by one, unpickling them would double their memory."""
+        columns = [[getattr(node, name) for node in self.nodes] for name in Node.__slots__]
+        return vars(self) | {"nodes": columns}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, nodes=list(map(Node, *state["nodes"])))
 
     def new_node(self) -> int:
         self.nodes.append(Node())
@@ -91,6 +111,24 @@ class Grammar:
             seen.update(onward)
         waiting = ((step, self.nodes[step[0][0]]) for step in reached)
         return [step for step, node in waiting if node.words or node.sentence]
+
+    def merged(self, place: Place) -> Place:
+        """The same place, under the name that it has for every way of reaching it."""
+        at, call = place
+        while not ((node := self.nodes[at]).words or node.calls or node.sentence):
+            if len(node.jumps) + (node.value is not None) != 1:
+                break
+            at, call = (node.jumps[0], call) if node.jumps or not call else (call.resume, None)
+        return at, call
+
+    def spread_required(self) -> None:
+        """A sentence's nodes always come after those that lead to them."""
+        for node in reversed(self.nodes):
+            onward = (*node.words.values(), *node.jumps, *(call.resume for call in node.calls))
+            sets = {self.nodes[at].required for at in onward}
+            sets |= {node.sentence.required} if node.sentence else set()
+            if sets:
+                node.required = sets.pop() if len(sets) == 1 else frozenset.intersection(*sets)
 
     def vocabulary(self) -> set[str]:
         return {word for node in self.nodes for word in node.words} | self.skip_words

@@ -13,7 +13,8 @@ from functools import cache
 from turnkeeper.words.domain.grammar import ANY_WORD, SENTENCE_START, Call, Grammar
 from turnkeeper.words.ngrams import END, ORDER, START, Gram, arpa
 
-SAMPLE_WORDS = (25_000, 150_000)  # least and most; between them, by the grammar's size
+SAMPLE_WORDS = (25_000, 50_000)  # least and most; between them, by the grammar's size
+ANSWERS = 0.1  # the share of bare answers among the sentences
 DISCOUNT = 0.8  # of a count, so that a long list's unsampled names are as likely as the others
 STRAY = 0.01  # chance that the next word is not one the templates allow
 OPENING_STRAY = 0.3  # the same for the first word: much speech is not meant for the domain
@@ -90,10 +91,13 @@ def _sample(grammar: Grammar) -> Iterator[list[str]]:
             else:
                 at = step
 
+    answers = list(grammar.answers.values())
     least, most = SAMPLE_WORDS
     budget = min(max(least, 5 * len(nodes)), most)
     while budget > 0:
         words = [START]
-        steps = walk(SENTENCE_START, words)
+        steps = walk(
+            rng.choice(answers) if answers and rng.random() < ANSWERS else SENTENCE_START, words
+        )
         budget -= max(len(words), steps // 4)
         yield [*words, END]

@@ -5,6 +5,7 @@ its arcs. The loop takes most unrelated speech, and the verifier turns down much
 """
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from turnkeeper.words.dictionary import LOOSE_PHONES
 from turnkeeper.words.domain.grammar import ANY_WORD, SENTENCE_START, Grammar, Place
 
 MAX_ARCS = 4000  # past this, the trigram model is cheaper to search
+MAX_PHONES = 30_000  # on all arcs: PocketSphinx takes over a kilobyte for each
 MAX_PLACES = 100_000  # visited while building: under a second
 FILLED_PAUSES = ("um", "uh")
 # The weights of arcs. They are not normalised, so a long list costs its values nothing.
@@ -45,10 +47,13 @@ class _TooLarge(Exception):
     pass
 
 
-def domain_network(grammar: Grammar) -> str | None:
+def domain_network(
+    grammar: Grammar, sounds: Mapping[str, Sequence[str]], answers: bool = False
+) -> str | None:
     """The network as text, or None if the domain is too large for one or has a wildcard."""
+    starts = [SENTENCE_START, *grammar.answers.values()] if answers else [SENTENCE_START]
     try:
-        states = _minimal_states(grammar)
+        states = _minimal_states(grammar, starts)
     except (_TooLarge, RecursionError):
         return None
     start, loop = len(states) - 1, len(states)
@@ -66,13 +71,16 @@ def domain_network(grammar: Grammar) -> str | None:
             junction, asides = BETWEEN_WORDS, FILLED_PAUSES
         arcs += [(at, at, junction.pause, "<sil>"), (at, loop, junction.leave, "")]
         arcs += [(at, at, ASIDE, word) for word in asides]
+    sizes = {word: sum(len(way.split()) for way in ways) for word, ways in sounds.items()}
+    if sum(sizes.get(word, 1) for *_, word in arcs) > MAX_PHONES:
+        return None
     lines = ["FSG_BEGIN domain", f"NUM_STATES {loop + 1}", f"START_STATE {start}"]
     lines += [f"FINAL_STATE {loop}"]
     lines += [f"TRANSITION {at} {to} {weight:f} {word}" for at, to, weight, word in arcs]
     return "\n".join([*lines, "FSG_END\n"])
 
 
-def _minimal_states(grammar: Grammar) -> list[State]:
+def _minimal_states(grammar: Grammar, starts: list[int]) -> list[State]:
     """One state for each distinct set of ways to go on. The first state comes last."""
     numbers: dict[State, int] = {}
     places_left, arcs_left = MAX_PLACES, MAX_ARCS
@@ -101,5 +109,5 @@ def _minimal_states(grammar: Grammar) -> list[State]:
             arcs_left -= len(state.arcs)
         return numbers.setdefault(state, len(numbers))
 
-    number(frozenset({(SENTENCE_START, None)}))
+    number(frozenset((start, None) for start in starts))
     return list(numbers)

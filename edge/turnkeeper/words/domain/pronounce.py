@@ -4,11 +4,10 @@ import re
 from collections.abc import Container, Mapping
 
 from turnkeeper.words.dictionary import PHONES, known_pronunciations
+from turnkeeper.words.domain.limits import MAX_PHONES, MAX_WORD, MAX_WORDS
 from turnkeeper.words.domain.source import Item
 from turnkeeper.words.domain.spoken import spoken
-from turnkeeper.words.letters import shipped_rules, sound_out, spell_out
-
-MAX_PHONES = 100  # of one word
+from turnkeeper.words.letters import guessed, spell_out
 
 
 def pronounce(
@@ -23,9 +22,7 @@ def pronounce(
             return known[word]
         if not re.fullmatch("[a-z']+", word):
             raise item.error(f"'{word}' is not in the English alphabet; add it to pronunciations")
-        if word not in initials and re.search("[aeiouy]", word):
-            return [sound_out(word, shipped_rules()) or spell_out(word)]
-        return [spell_out(word)]
+        return [spell_out(word) if word in initials else guessed(word)]
 
     def phones(way: Item) -> str:
         """Phones in capitals ("L AA T EY"), or words that sound the same ("lah tay")."""
@@ -35,8 +32,8 @@ def pronounce(
                 raise way.error(f"'{wrong[0]}' is not a phone; they are {' '.join(sorted(PHONES))}")
         else:
             parts = " ".join(lookup(word, way)[0] for word in spoken(way.text())).split()
-        if not 0 < len(parts) <= MAX_PHONES:
-            raise way.error(f"a pronunciation needs 1 to {MAX_PHONES} phones")
+        if not 0 < len(parts) <= MAX_WORD:
+            raise way.error(f"a pronunciation needs 1 to {MAX_WORD} phones")
         return " ".join(parts)
 
     given = {}
@@ -44,4 +41,13 @@ def pronounce(
         if len(spoken(written)) != 1 or not item.items():
             raise item.error(f"give '{written}' as single words, each with its pronunciation")
         given[spoken(written)[0]] = [phones(way) for way in item.items()]
-    return {word: given.get(word) or lookup(word, words[word]) for word in sorted(words)}
+    found, count, size = {}, 0, 0
+    for word, item in words.items():
+        found[word] = sounds = given.get(word) or lookup(word, item)
+        count, size = count + len(sounds), size + sum(len(way.split()) for way in sounds)
+        if count > MAX_WORDS or size > MAX_PHONES:
+            raise item.error(
+                f"the domain grows too large here: it may have {MAX_WORDS:,} different words, "
+                f"with {MAX_PHONES:,} phones in all"
+            )
+    return dict(sorted(found.items()))

@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,10 +10,10 @@ from dataclasses import dataclass
 import yaml
 
 from turnkeeper.errors import TurnkeeperError
+from turnkeeper.words.domain.limits import MAX_BYTES, MAX_VALUES
 
-MAX_BYTES = 2_000_000  # about 80,000 names
-MAX_VALUES = 500_000  # with aliases written out, which could multiply a small file without end
 QUOTE_HINT = "a template that starts with [ or { needs quotes"
+_CLOSE, _SLIP = 0.6, 0.85  # shares of letters that two names have in common
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Item:
             raise self.error(f"expected text ({QUOTE_HINT})")
         return self.node.value
 
+    def flat(self) -> str:
+        """Any value as a slot's text: a list's items between commas, and a mapping as JSON."""
+        if self.is_mapping:
+            return json.dumps({name: item.flat() for name, item in self.fields().items()})
+        return self.text() if self.is_text else ",".join(item.flat() for item in self.items())
+
     def flag(self) -> bool:
         answer = yaml.SafeLoader.bool_values.get(self.text().lower())
         if answer is None:
@@ -57,20 +64,31 @@ class Item:
             return [self] if self.text() else []
         return [Item(self.file, node) for node in self.node.value]
 
-    def fields(self, known: Collection[str] | None = None) -> dict[str, "Item"]:
+    def fields(
+        self, known: Collection[str] | None = None, others: bool = False
+    ) -> dict[str, "Item"]:
+        """With `others`, an unknown key is refused only if it looks like a slip for a known one."""
         if self.is_text and not self.text():
             return {}
         if not self.is_mapping:
             raise self.error("expected 'name: value' lines")
-        found = {}
+        found: dict[str, Item] = {}
+        merged: dict[str, Item] = {}
         for key_node, value_node in self.node.value:
             key = Item(self.file, key_node)
+            if key.text() == "<<":
+                value = Item(self.file, value_node)
+                for other in [value] if value.is_mapping else value.items():
+                    merged = other.fields(known, others) | merged
+                continue
             if key.text() in found:
                 raise key.error(f"'{key.text()}' is given twice")
             if known is not None and key.text() not in known:
-                raise key.error(f"unknown key '{key.text()}'{suggest(key.text(), known)}")
+                hint = suggest(key.text(), known, _SLIP if others else _CLOSE)
+                if hint or not others:
+                    raise key.error(f"unknown key '{key.text()}'{hint}")
             found[key.text()] = Item(self.file, value_node)
-        return found
+        return merged | found
 
     def field(self, name: str) -> "Item":
         try:
@@ -79,9 +97,19 @@ class Item:
             raise self.error(f"'{name}' is missing") from None
 
 
-def suggest(name: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1)
+def suggest(name: str, known: Collection[str], likeness: float = _CLOSE) -> str:
+    close = difflib.get_close_matches(name, known, n=1, cutoff=likeness)
     return f"; did you mean '{close[0]}'?" if close else ""
+
+
+class _Loader(yaml.BaseLoader):  # not the C loader: deep nesting crashes it
+    _values = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise MemoryError
+        return super().compose_node(parent, index)
 
 
 def read_yaml(data: bytes, file: str) -> Item:
@@ -89,7 +117,7 @@ def read_yaml(data: bytes, file: str) -> Item:
         raise TurnkeeperError(f"{file}: a domain may have at most {MAX_BYTES:,} bytes")
     try:
         text = data.decode("utf-8-sig")
-        node = yaml.compose(text, yaml.BaseLoader)  # not the C loader: deep nesting crashes it
+        node = yaml.compose(text, _Loader)
         size = _size(node, {}) if node else 0
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
@@ -104,12 +132,14 @@ def read_yaml(data: bytes, file: str) -> Item:
         opened = f" since line {error.context_mark.line + 1}" if error.context_mark else ""
         context = f", {error.context}{opened}" if error.context else ""
         raise _error(file, line + 1, f"bad YAML: {error.problem}{context}{hint}") from None
+    except MemoryError:
+        size = MAX_VALUES + 1
     except (RecursionError, ValueError, OverflowError):
         raise TurnkeeperError(f"{file}: bad YAML: nested too deeply, or a bad escape") from None
-    if node is None:
-        raise _error(file, 1, "the file is empty; a domain needs 'sentences'")
     if size > MAX_VALUES:
         raise TurnkeeperError(f"{file}: it may hold at most {MAX_VALUES:,} values, with aliases")
+    if node is None:
+        raise _error(file, 1, "the file is empty; a domain needs 'sentences'")
     return Item(file, node)
 
 

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
-Words = tuple[str, ...]
+from turnkeeper.words.domain.grammar import Words
 
 SYMBOLS = {"%": "percent", "&": "and", "°": "degrees", "+": "plus", "@": "at", "#": "number"}
 CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds"}

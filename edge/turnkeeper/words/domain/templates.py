@@ -10,13 +10,10 @@ from hassil import expression as syntax
 from hassil.parser import ParseError
 
 from turnkeeper.words.domain.grammar import ANY_WORD, SENTENCE_START, Grammar, Sentence
+from turnkeeper.words.domain.limits import MAX_NODES, MAX_RANGE, MAX_STEPS, MAX_TEMPLATE, MAX_WORD
 from turnkeeper.words.domain.source import Item, suggest
 from turnkeeper.words.domain.spoken import readings
 
-MAX_STEPS = 600_000  # of compiling: a few seconds, and five times what 10,000 names take
-MAX_TEMPLATE = 20_000  # characters; hassil's parser is quadratic
-MAX_WORD = 100  # characters
-MAX_RANGE = 10_001  # numbers
 FRACTIONS = {"halves": 2, "tenths": 10}
 # Home Assistant supplies these itself. Where the file does not, they take any words.
 HOME_LISTS = ("name", "area", "floor")
@@ -75,15 +72,13 @@ class Compiler:
                 return at
             case syntax.RuleReference(rule_name=name) if name in scope.rules:
                 return self._template(scope.rules[name], at, scope)
-            case syntax.RuleReference(rule_name=name) if name in HOME_LISTS:
-                return self._walk(
-                    hassil.parse_sentence(f"[the] {{{name}}}").expression, at, scope, item
-                )
             case syntax.RuleReference(rule_name=name):
                 raise item.error(f"<{name}> is not in expansion_rules{suggest(name, scope.rules)}")
         assert isinstance(part, syntax.ListReference)
         entry = self._list(part, scope, item)
-        return {"": self.grammar.add_call(self._close(at, item), part.slot_name, entry)}
+        before = self._close(at, item)
+        self._spend(len(self.grammar.nodes[before].calls) // 10, item)  # each is compared
+        return {"": self.grammar.add_call(before, part.slot_name, entry)}
 
     def _permutation(
         self, parts: list[syntax.Expression], at: Frontier, scope: Scope, item: Item
@@ -128,7 +123,7 @@ class Compiler:
 
     def _spend(self, steps: int, item: Item) -> None:
         self._steps += steps
-        if self._steps > MAX_STEPS:
+        if self._steps > MAX_STEPS or len(self.grammar.nodes) > MAX_NODES:
             raise (self._open[0] if self._open else item).error(
                 "the domain grows too large here: use fewer parts in (a;b;c), "
                 "fewer rules within rules, or shorter lists"
@@ -161,6 +156,7 @@ class Compiler:
             word = self.grammar.add_words(entry, (ANY_WORD,))
             self.grammar.nodes[word].words[ANY_WORD] = word
             self.grammar.nodes[word].value = ""
+            self.grammar.stand_ins |= set() if definition else {entry}
         return entry
 
     def _values(self, entry: int, values: Item, scope: Scope) -> None:
@@ -174,7 +170,7 @@ class Compiler:
             else:
                 frontier, written = self._text(said.text(), {"": entry}, said), said.text()
             self._end_value(
-                entry, frontier, fields["out"].text() if "out" in fields else written, said
+                entry, frontier, fields["out"].flat() if "out" in fields else written, said
             )
 
     def _range(self, entry: int, item: Item) -> None:

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from turnkeeper.units import FRAME, RATE, Samples, Vector
-from turnkeeper.words.domain.parser import Parser
-from turnkeeper.words.heard import Heard, Parse
+from turnkeeper.words.domain.grammar import Words
+from turnkeeper.words.heard import Heard
 from turnkeeper.words.language import Language
-from turnkeeper.words.reader.network import Network
+from turnkeeper.words.reader.judge import Judge
+from turnkeeper.words.reader.network import Network, Tree
 from turnkeeper.words.reader.search import free_text
-from turnkeeper.words.reader.tokens import END, Vocabulary, words_of
+from turnkeeper.words.reader.tokens import END, Vocabulary, sentence_of, words_of
 from turnkeeper.words.reading import Ending, Passage, Reading
 
 _LEVEL = 0.05  # RMS
@@ -40,7 +42,8 @@ class Reader:
         if len(vocabulary.texts) != self._network.tokens:
             raise ValueError("the reader's tokens are not those of its decoder")
         self._kinds = [[vocabulary.numbers[mark] for mark in marks] for marks in _MARKS] + [[END]]
-        self._grammar = language.grammar
+        grammar, networked = language.grammar, language.networked
+        self._judge = Judge(grammar, language.strictness, networked) if grammar else None
 
     def __call__(self, passage: Passage) -> Reading:
         audio, vocabulary = levelled(passage.audio), self._vocabulary
@@ -57,21 +60,31 @@ class Reader:
         while worded and not words_of(vocabulary.texts[worded[-1]]):
             worded = worded[:-1]
         tree.grow([worded])
+        words = words_of(written)
+        heard = Heard((*passage.before.words, *words))
+        if self._judge:
+            heard = self._judge(
+                words, passage, partial(self._losses, tree, free.score), -free.score
+            )
         return Reading(
-            self._understood((*passage.before.words, *words_of(written)), passage.guess),
+            heard,
             self._ending(tree.scores[worded]),
             confidence,
             wordless,
             written,
         )
 
-    def _understood(self, words: Sequence[str], guess: Heard) -> Heard:
-        if not self._grammar:
-            return Heard(tuple(words))
-        match = Parser(self._grammar).read(words)
-        if match.parse is Parse.NONE or match.unparsed:
-            return Heard(tuple(words), guess.slots, guess.parse)
-        return Heard(tuple(words), match.slots, match.parse)
+    def _losses(self, tree: Tree, free: float, texts: Sequence[Words]) -> list[float]:
+        """How far below the `free` score each text is, with whatever mark ends it."""
+        spelled = [self._vocabulary.tokens(sentence_of(words)) for words in texts]
+        tree.grow(spelled)
+        endings = [token for kind in self._kinds for token in kind]
+        return [
+            free
+            - sum(float(tree.scores[tokens[:at]][token]) for at, token in enumerate(tokens))
+            - float(np.logaddexp.reduce(tree.scores[tokens][endings]))
+            for tokens in spelled
+        ]
 
     def _ending(self, scores: Vector) -> Ending:
         shares = [float(np.exp(scores[tokens]).sum()) for tokens in self._kinds]

@@ -8,6 +8,7 @@ START, END = 0, 1  # the first two tokens
 SPACE = "▁"  # begins a word
 # It learned from old books, which have "to-day" and "good-bye".
 _OLD_SPELLINGS = re.compile(r"(?<=\bto)-(?=day|morrow|night)|(?<=good)-(?=bye)|(?<=\be)-(?=mail)")
+_SHORT = {"ok": "okay", "oz": "ounce"}
 
 Tokens = tuple[int, ...]
 
@@ -15,7 +16,12 @@ Tokens = tuple[int, ...]
 def words_of(text: str) -> tuple[str, ...]:
     """In lower case and without punctuation, as events have them."""
     plain = _OLD_SPELLINGS.sub("", text.lower().replace("\u2019", "'"))
-    return tuple(re.findall("[a-z]+(?:'[a-z]+)*", plain))
+    return tuple(_SHORT.get(word, word) for word in re.findall("[a-z]+(?:'[a-z]+)*", plain))
+
+
+def sentence_of(words: Sequence[str]) -> str:
+    """With the capitals that the reader would give it."""
+    return re.sub(r"^.|(?<= )i\b", lambda letter: letter[0].upper(), " ".join(words))
 
 
 def pieces(text: str, ranks: Mapping[str, int]) -> list[str]:

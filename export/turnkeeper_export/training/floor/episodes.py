@@ -75,6 +75,7 @@ class _Listener:
     def __init__(self, label: Mapping[str, str]) -> None:
         self.features: list[Vector] = []
         self.outcomes: list[tuple[float, int, int]] = []
+        self.waited = (0.0, 0, 0)  # at the end: talk after a sentence then costs it its slots
         self._label = label
 
     def start(self) -> None:
@@ -82,7 +83,8 @@ class _Listener:
 
     def hear(self, heard: Heard, seconds: float, pause: float, pauses: Sequence[float]) -> bool:
         self.features.append(self._partials.add(heard, seconds, pause, pauses))
-        self.outcomes.append((seconds, *count_slots(heard.slots, self._label)))
+        self.outcomes.append((seconds, *count_slots(heard.slots_if_cut, self._label)))
+        self.waited = (seconds, *count_slots(heard.slots, self._label))
         return False
 
 
@@ -96,8 +98,10 @@ def _episode(model: ModelName, turn: CorpusTurn) -> Episode:
     Playthrough(model.runner(), audio).play(
         Options(max_length=min(len(audio) / RATE + 1, MAX_TURN_SECONDS)),
         PATIENT,
-        partial(replace, score=lambda row: None, encoder=None, floor=listener),
+        partial(replace, score=lambda row: None, encoder=None, reader=None, floor=listener),
     )
+    if listener.outcomes:
+        listener.outcomes[-1] = listener.waited
     features = np.array(listener.features).reshape(-1, len(NAMES))
     outcomes = np.array(listener.outcomes).reshape(-1, 3).T
     return Episode(turn.group, condition, len(label), features, *outcomes)

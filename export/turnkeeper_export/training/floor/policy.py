@@ -26,6 +26,7 @@ WIDTHS = (0.25, 1.0)  # gamma, times the number of features
 COSTS = (1.0, 10.0)
 GRID_FOLDS = 5
 THRESHOLDS = np.linspace(-0.4, 1.2, 17)  # on the decision value, whose margins are at -1 and 1
+PAPERS_PRECISION = 0.93
 SUPPORT = 192  # vectors
 MOST_ROWS = 6000  # to fit on: neighbouring partials are nearly the same
 
@@ -34,10 +35,12 @@ MOST_ROWS = 6000  # to fit on: neighbouring partials are nearly the same
 class FloorSvm:
     svm: ReducedSvm
     thresholds: dict[int, float]  # by the number of votes in a row
+    eager: float  # the lowest threshold that has the paper's precision
 
-    def stops(self, episode: Episode, in_a_row: int) -> np.ndarray:
+    def stops(self, episode: Episode, in_a_row: int, eager: bool = False) -> np.ndarray:
         decisions = self.svm.decision_function(episode.features)
-        return _stops(episode, decisions, self.thresholds[in_a_row], in_a_row)
+        threshold = self.eager if eager else self.thresholds[in_a_row]
+        return _stops(episode, decisions, threshold, in_a_row)
 
     def onnx(self, features: np.ndarray) -> bytes:
         """The smoothed policy's model, with its threshold moved to 0, checked on `features`."""
@@ -65,7 +68,11 @@ def learn(episodes: Sequence[Episode]) -> FloorSvm:
         ]
         return float(THRESHOLDS[np.argmax(np.round(totals, 6))])
 
-    return FloorSvm(svm, {in_a_row: best_threshold(in_a_row) for in_a_row in (1, IN_A_ROW)})
+    parsed = np.concatenate([episode.parsed for episode in episodes])
+    votes = ((threshold, labels[parsed & (decisions > threshold)]) for threshold in THRESHOLDS)
+    precise = (threshold for threshold, due in votes if due.sum() >= PAPERS_PRECISION * len(due))
+    thresholds = {in_a_row: best_threshold(in_a_row) for in_a_row in (1, IN_A_ROW)}
+    return FloorSvm(svm, thresholds, float(next(precise, THRESHOLDS[-1])))
 
 
 def folds(episodes: Sequence[Episode], count: int) -> np.ndarray:

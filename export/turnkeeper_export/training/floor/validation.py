@@ -13,7 +13,7 @@ from turnkeeper_export.training.floor.rewards import first_stop, oracle, rewards
 FOLDS = 10
 GHIGI_SECONDS = 3.0  # their rule cuts in on a longer turn, once it has a slot
 WAIT, ORACLE, GHIGI = "wait to the end", "oracle", "3 s rule"
-LEARNED, SMOOTHED = "learned", "learned, smoothed"
+LEARNED, SMOOTHED, EAGER = "learned", "learned, smoothed", "learned, eager"
 
 
 def cross_validate(episodes: Sequence[Episode]) -> dict[str, Any]:
@@ -31,13 +31,14 @@ def cross_validate(episodes: Sequence[Episode]) -> dict[str, Any]:
         GHIGI: [(episode.seconds > GHIGI_SECONDS) & episode.parsed for episode in episodes],
         LEARNED: [policy.stops(episode, 1) for episode, policy in held_out],
         SMOOTHED: [policy.stops(episode, IN_A_ROW) for episode, policy in held_out],
+        EAGER: [policy.stops(episode, 1, eager=True) for episode, policy in held_out],
     }
     return {
         "turns": len(episodes),
         "turns_per_slot": round(cost_of_slot, 3),
         "classification": {
             name: _classification(stops[name], stops[ORACLE], fold)
-            for name in (GHIGI, LEARNED, SMOOTHED)
+            for name in (GHIGI, LEARNED, SMOOTHED, EAGER)
         },
         "policies": {name: _outcome(episodes, gains, stops[name]) for name in stops},
     }

@@ -48,8 +48,7 @@ def aligned_turns(build: Build) -> Iterator[tuple[CorpusTurn, np.ndarray]]:
 def _order(turn: CorpusTurn, pcm: bytes, aligner: Aligner, orders: Parser) -> list[str]:
     """An order has no transcript, so take the recogniser's if it gives the right slots."""
     words = aligner.transcribe(pcm)
-    reading = orders.read(words)
-    return words if reading.slots == turn.slots and not reading.unparsed else []
+    return words if orders.read(words).slots == turn.slots else []
 
 
 def copies(turn: CorpusTurn, scenery: Scenery, rng: np.random.Generator) -> Iterator[bytes]:
