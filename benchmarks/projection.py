@@ -24,7 +24,7 @@ from support.sounds import scene, sound
 from turnkeeper import Keeper, Model, Replay
 from turnkeeper.runners.meter import BUDGETS
 from turnkeeper.units import FRAME, FRAME_SECONDS, RATE
-from turnkeeper.words.reading import Passage
+from turnkeeper.words.reading import Reading
 
 # The slow end of what public benchmarks give for one core, against a 2.6 GHz Xeon.
 SLOW_DOWNS = {"Pi 5": 2.5, "Pi 4": 5, "Pi 3B+": 11, "Zero 2 W": 15}
@@ -106,18 +106,28 @@ def project(model, lead, seconds):
     return not missed[promised]
 
 
+def last_passage(model, audio):
+    """What the engine asks the reader at the end of this speech, had nothing been read before."""
+    asked = []
+    model.reader = lambda passage: asked.append(passage) or Reading()
+    with Keeper(Replay(model)) as keeper:
+        keeper.feed(scene(0.5, audio, 2))
+    return replace(asked[-1], audio=scene(0.16, audio, 0.128))
+
+
 def transcripts(lead):
     """Returns whether a Pi 4 reads a turn of 4 s in time. Before each, the caches go cold."""
     print()
     factor, speech, kept = lead * SLOW_DOWNS["Pi 4"], sound("long"), True
-    order = np.concatenate([sound("coffee"), sound("rest")[: RATE * 3 // 2]])  # a near miss
+    order = np.concatenate([sound("coffee"), sound("request")])  # a near miss, which is searched
     for name, audio, domain in (
         ("one word", sound("stop"), None),
         ("a turn of 4 s", speech[: 4 * RATE], None),
-        ("an order of 4 s, with `coffee`", order[: 4 * RATE], "coffee"),
+        ("a turn of 4 s, with `coffee`", order[: 4 * RATE], "coffee"),
         ("a turn of 6 s", speech[: 6 * RATE], None),
     ):
-        reader, passage, times = Model(domain=domain).reader, Passage(scene(0.16, audio, 0.128)), []
+        model, times = Model(domain=domain), []
+        reader, passage = model.reader, last_passage(model, audio)
         for _ in range(9):
             np.ones(2**23).sum()
             started = time.thread_time()

@@ -9,6 +9,7 @@ from turnkeeper.words.heard import Heard
 # The reader's time grows with the audio. At this rate a turn of 4 s gets 0.32 s, and a projected
 # Raspberry Pi 4 keeps up.
 _FRAMES_A_LAG_FRAME = 18
+_DEARER = 140  # frames past this count double: every token attends to all of them
 
 
 class Ending(NamedTuple):
@@ -46,4 +47,5 @@ class Passage:
     @property
     def lag(self) -> int:
         """Frames from the question to its answer: 3 for one word, and 10 for 4 s."""
-        return LAG_FRAMES + len(self.audio) // FRAME // _FRAMES_A_LAG_FRAME
+        length = len(self.audio) // FRAME
+        return LAG_FRAMES + (length + max(length - _DEARER, 0)) // _FRAMES_A_LAG_FRAME

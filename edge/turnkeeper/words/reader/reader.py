@@ -9,7 +9,7 @@ import numpy as np
 
 from turnkeeper.units import FRAME, RATE, Samples, Vector
 from turnkeeper.words.domain.grammar import Words
-from turnkeeper.words.heard import Heard
+from turnkeeper.words.heard import UNKNOWN, Heard
 from turnkeeper.words.language import Language
 from turnkeeper.words.reader.judge import Judge
 from turnkeeper.words.reader.network import Network, Tree
@@ -49,7 +49,9 @@ class Reader:
         audio, vocabulary = levelled(passage.audio), self._vocabulary
         tree = self._network.listen(audio)
         most = math.ceil(len(audio) / RATE * _TOKENS_A_SECOND) + 2
-        draft = vocabulary.tokens(passage.draft.rstrip(".?!,"))
+        draft = vocabulary.tokens(_draft(passage))
+        if passage.draft:  # the last reading is mostly right, so one pass checks all of it
+            tree.grow([draft[: len(vocabulary.tokens(passage.draft))]])
         free = free_text(tree, draft, vocabulary.numbers["."], most)
         confidence = free.score / (len(free.tokens) + 1)
         wordless = _log_odds(math.exp(tree.scores[()][END]))
@@ -89,6 +91,13 @@ class Reader:
     def _ending(self, scores: Vector) -> Ending:
         shares = [float(np.exp(scores[tokens]).sum()) for tokens in self._kinds]
         return Ending(*map(_log_odds, (*shares, 1 - sum(shares))))
+
+
+def _draft(passage: Passage) -> str:
+    """The last reading, and then what the recogniser has heard since."""
+    read = len(passage.before.words) + len(words_of(passage.draft))
+    since = (word for word in passage.guess.words[read:] if word != UNKNOWN)
+    return sentence_of([*passage.draft.rstrip(".?!,").split(), *since])
 
 
 def _log_odds(probability: float) -> float:
