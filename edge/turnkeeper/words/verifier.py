@@ -11,8 +11,9 @@ from turnkeeper.words.decoder import Word
 from turnkeeper.words.heard import Heard, Parse
 
 # Doubt is in the acoustic score's unit, nats a frame.
-STRICT, USUAL, LENIENT = 2.9, 3.5, 6.5  # the most allowed, at a strictness of 1, 0.5 and 0
+STRICT, USUAL, LENIENT = 3.0, 3.6, 6.5  # the most allowed, at a strictness of 1, 0.5 and 0
 LETTER, MOST_LETTERS = 0.03, 60  # each takes this much away: a long fit is no accident
+LATER_LETTER, SHORT = 0.05, 25  # and each of those past a short sentence this much more
 WORST_WORD = 0.025  # for each nat by which one word fits worse than the rest: it stands for another
 NOT_WHOLE = 0.6  # this much more is still enough to wait, though not to act
 
@@ -23,7 +24,8 @@ def verified(path: Sequence[Word], heard: Heard, strictness: float) -> Heard:
         return heard
     doubt = -sum(word.score for word in fitted) / sum(word.frames for word in fitted)
     doubt += WORST_WORD * max(-word.score - doubt * word.frames for word in fitted)
-    doubt -= LETTER * min(sum(len(word.text) for word in fitted), MOST_LETTERS)
+    letters = min(sum(len(word.text) for word in fitted), MOST_LETTERS)
+    doubt -= LETTER * letters + LATER_LETTER * max(letters - SHORT, 0)
     extreme = STRICT if strictness > 0.5 else LENIENT
     spare = USUAL + (extreme - USUAL) * abs(2 * strictness - 1) - doubt
     if spare < 0:
