@@ -8,7 +8,7 @@ import numpy as np
 from turnkeeper.words.reader.network import Tree
 from turnkeeper.words.reader.tokens import END, Tokens
 
-_BEAM, _WIDTH = 3, 2.0  # texts, and nats behind the best: a tenth fewer errors than one text
+_BEAM, _WIDTH = 2, 1.5  # texts, and nats behind the best. Each more makes a pass a sixth dearer
 _GUESSED = 3  # tokens of the draft that ride along, after one that the draft also has
 _LOOP = 16  # tokens that only repeat themselves: the network has lost its place
 
