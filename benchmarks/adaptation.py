@@ -1,12 +1,13 @@
 """What training on a user's own recordings gains, whether it drifts, and how it scales.
 
-python benchmarks/adaptation.py CORPORA curve|drift|scale
+python benchmarks/adaptation.py CORPORA curve|waits|drift|scale
 """
 
 import json
 import resource
 import tempfile
 import time
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
@@ -24,6 +25,7 @@ from turnkeeper.models.thresholds import DEFAULT_EAGERNESS
 from turnkeeper_export.corpus.labelling.turns import PROOF_SECONDS
 from turnkeeper_export.corpus.turns import INDEX, read_corpora, sample, select
 from turnkeeper_export.evaluation import metric, summary
+from turnkeeper_export.evaluation.measure import DEFAULT_COLUMN, measure
 from turnkeeper_export.evaluation.reports import figures
 from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.training.draft import Draft
@@ -38,13 +40,13 @@ ROUNDS = 5
 ANSWER_SECONDS = 0.2  # from `respond` to the device's voice: a fast app
 
 
-def stranger(name, level, path):
+def stranger(name, level, path, user=USER):
     """That bundle's best level, fitted again without the user's corpus."""
     bundle = Bundle.open(name)
     draft, rows = Draft.of(bundle), refit.stored_rows(bundle)
     draft.manifest["levels"] = {}
-    del draft.manifest["shares"][USER]
-    refit.fit_levels(draft, rows.where(rows.corpus != USER), [level])
+    del draft.manifest["shares"][user]
+    refit.fit_levels(draft, rows.where(rows.corpus != user), [level])
     draft.export(path)
     return path
 
@@ -99,6 +101,37 @@ def _outcomes(bundles, turn):
         plays = (take.play(Options(eagerness), adapt=scoring) for eagerness in metric.EAGERNESS)
         outcomes.append([metric.outcome(metric.responds(play.events), turn) for play in plays])
     return outcomes
+
+
+def waits(args, work):
+    """A household of short commands: the caller with the most turns, who seldom pauses.
+
+    It is judged on that caller's later turns, and on other callers, as its guests.
+    """
+    start = stranger("default", "full", work / "0.bundle", "calls")
+    turns = select(read_corpora([args.corpora / "calls"]), "train")
+    ((caller, _),) = Counter(turn.group for turn in turns).most_common(1)
+    own = [turn for turn in turns if turn.group == caller]
+    count = np.searchsorted(np.cumsum([turn.end + 2 for turn in own]), 15 * 60)
+    files, takes = [turn.audio for turn in own[:count]], work / "takes"
+    command("record", "--out", takes, "--model", "lean", "--no-words", *files)
+    command("label", takes, "--out", work / "home")
+    command("train", work / "home", "--from", start, "--out", work / "run")
+    command("export", work / "run", "--out", work / "15.bundle")
+    guests = dev_turns(args.corpora, ["calls"])["calls"]
+    lines = [["speakers", "minutes", "respond", "cut-ins", "turn_end", "splits"]]
+    with workers(args.jobs):
+        for name, judged in (
+            ("the household", sample(own[count:], args.turns)),
+            ("guests", guests),
+        ):
+            for minutes in (0, 15):
+                found = measure(ModelName(str(work / f"{minutes}.bundle")), judged)
+                lines.append([f"{name} ({len(judged)} turns)", str(minutes)])
+                for sweep in (found.respond, found.turn_end):
+                    delay, cuts = sweep.points()[0], sweep.cut_ins.sum(axis=0)
+                    lines[-1] += [f"{delay[DEFAULT_COLUMN]:.2f} s", str(cuts[DEFAULT_COLUMN])]
+    print(summary.table(lines))
 
 
 def drift(args, work):
@@ -162,7 +195,7 @@ def scale(args, work):
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    parts = {part.__name__: part for part in (curve, drift, scale)}
+    parts = {part.__name__: part for part in (curve, waits, drift, scale)}
     options.add_argument("part", choices=parts)
     options.add_argument("--turns", type=int, default=10_000, help="curve: judge on so many")
     options.add_argument("--work", type=Path, help="keep the files here")

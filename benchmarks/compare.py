@@ -13,7 +13,8 @@ from turnkeeper_export.evaluation.reports.pictures import trade_off
 from turnkeeper_export.work import spread, workers
 
 PEER, TIMER = "Smart Turn v3.2", "silence timer"
-SHARE_OF_PEER = {"default": 0.5, "default --no-words": 0.7}
+SHARE_OF_PEER = {"default": (0.42, 0.5), "default --no-words": (0.6, 0.6)}
+IN_OTHER_LANGUAGES = dict.fromkeys(SHARE_OF_PEER, (0.55, 0.8))
 
 
 def main():
@@ -21,8 +22,20 @@ def main():
     options.add_argument("--plot", type=Path, default=Path("cut-ins.svg"))
     args = options.parse_args()
     corpora = dev_turns(args.corpora)
+    sweeps, ours = _measured(corpora, args.jobs)
+    _against_peer(sweeps, SHARE_OF_PEER)
+    _at_default_settings(ours, sweeps[TIMER])
+    _eagerness(sweeps)
+    drawn = (TIMER, PEER, "lean", "default")
+    trade_off({c: {name: sweeps[name][c] for name in drawn} for c in corpora}).savefig(args.plot)
+    (turns,) = dev_turns(args.corpora, ["languages"]).values()
+    others = {"languages": [turn for turn in turns if not turn.id.startswith("en_")]}
+    _against_peer(_measured(others, args.jobs)[0], IN_OTHER_LANGUAGES)
+
+
+def _measured(corpora, jobs):
     sweeps = {TIMER: {}, PEER: {}}
-    with workers(args.jobs):
+    with workers(jobs):
         for corpus, turns in corpora.items():
             outcomes = zip(*spread(peer.outcomes, turns, corpus), strict=True)
             sweeps[PEER][corpus], sweeps[TIMER][corpus] = (Sweep.of(turns, o) for o in outcomes)
@@ -34,28 +47,24 @@ def main():
     sweeps["timer on our voice activity"] = _part(ours["lean"], "timer")
     figures = {name: summary.cut_ins(of_corpora) for name, of_corpora in sweeps.items()}
     print(summary.cut_in_table(figures), end="\n\n")
-    _against_peer(sweeps)
-    _at_default_settings(ours, sweeps[TIMER])
-    _eagerness(sweeps)
-    drawn = (TIMER, PEER, "lean", "default")
-    trade_off({c: {name: sweeps[name][c] for name in drawn} for c in corpora}).savefig(args.plot)
+    return sweeps, ours
 
 
 def _part(measured, kind):
     return {corpus: getattr(result, kind) for corpus, result in measured.items()}
 
 
-def _against_peer(sweeps):
+def _against_peer(sweeps, targets):
     def at_delays(name):
         return np.array([sweep.at_delays() for sweep in sweeps[name].values()])
 
     def resampled(name):
         return np.mean([sweep.resampled() for sweep in sweeps[name].values()], axis=0)
 
-    for name, most in SHARE_OF_PEER.items():
+    for name, limits in targets.items():
         shares = at_delays(name).mean(0) / at_delays(PEER).mean(0)
         bounds = np.nanpercentile(resampled(name) / resampled(PEER), [2.5, 97.5], axis=0)
-        for delay, share, (low, high) in zip(DELAYS, shares, bounds.T, strict=True):
+        for delay, share, (low, high), most in zip(DELAYS, shares, bounds.T, limits, strict=True):
             verdict(f"{name} at {delay} s, over Smart Turn ({low:.2f}-{high:.2f})", share, most)
         verdict(f"{name}, its worst corpus", (at_delays(name) / at_delays(PEER)).max(), 1)
 
@@ -67,8 +76,10 @@ def _at_default_settings(ours, timers):
         ends = summary.at_setting(_part(measured, "turn_end"), DEFAULT_COLUMN)
         answers = summary.at_setting(_part(measured, "respond"), DEFAULT_COLUMN)
         print(f"{name}: {ends['cut_turns']:.1%} after {ends['delay']} s; respond {answers}")
+        said, on_ends = np.sum([result.backchannels() for result in measured.values()], axis=0)
+        verdict(f"of {said} backchannels, on true ends", on_ends / max(said, 1), 0.05)
         if name in SHARE_OF_PEER:
-            verdict("split turns, over the timer's", ends["cut_turns"] / timer["cut_turns"], 0.5)
+            verdict("split turns, over the timer's", ends["cut_turns"] / timer["cut_turns"], 1 / 3)
             verdict("delay, over the timer's", ends["delay"] / timer["delay"], 1)
 
 

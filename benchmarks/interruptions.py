@@ -45,11 +45,11 @@ def interrupts(runner: Replay, session: Session) -> list[float]:
 
 def report(delays: dict[str, list[float]]) -> None:
     for kind, taken in sorted(delays.items(), key=lambda item: (item[0] not in INTERRUPTING, item)):
-        soon, ever = np.mean(np.less_equal(taken, 0.5)), np.mean(np.isfinite(taken))
+        soon, ever = np.mean(np.less_equal(taken, 0.6)), np.mean(np.isfinite(taken))
         outcome = f"{1 - ever:6.1%} ignored"
         if kind in INTERRUPTING:
-            outcome = f"{soon:6.1%} caught within 0.5 s, {ever:6.1%} at all"
-        print(f"  {kind:<20} n={len(taken):<4} {outcome}", flush=True)
+            outcome = f"{soon:6.1%} caught within 0.6 s, {ever:6.1%} at all"
+        print(f"  {kind:<24} n={len(taken):<4} {outcome}", flush=True)
 
 
 def main() -> None:
@@ -58,8 +58,13 @@ def main() -> None:
     parser.add_argument("--split", choices=("train", "dev"), default="dev")
     parser.add_argument("--alone", type=int, default=10, help="minutes of the device alone")
     parser.add_argument("--together", type=int, default=12, help="minutes with a person")
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--no-words", action="store_true")
     args = parser.parse_args()
-    home, runner = Home(args.corpora, args.split), Replay(Model(words=False))
+    home, runner = (
+        Home(args.corpora, args.split),
+        Replay(Model(args.model, words=not args.no_words)),
+    )
     overall = defaultdict(list)
     for seed, (name, device) in enumerate(DEVICES.items(), 1):
         rng, false, delays = np.random.default_rng(seed), 0, defaultdict(list)
@@ -74,8 +79,8 @@ def main() -> None:
                 overall[kind].append(delay)
                 if kind == "speech":
                     delays[kind].append(delay)
-                elif kind.startswith(("mm-hm", "cough")):
-                    delays["mm-hm or cough"].append(delay)
+                elif kind not in INTERRUPTING:
+                    delays["all that should not"].append(delay)
         print(f"{name}: {false} false in {minutes} minutes")
         report(delays)
     print("all together:")

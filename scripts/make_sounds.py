@@ -41,6 +41,7 @@ SOUNDS = {
         ],
     ),
     "second_voice": ("john", ["Wait a moment please and play some music in the living room."]),
+    "mm_hm": ("john", ["[[mhˈʌm]]."]),  # noqa: RUF001
 }
 SAMPLE = (
     "ljspeech",

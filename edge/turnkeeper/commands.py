@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 from turnkeeper.errors import TurnkeeperError
 
-EXPECTATIONS = ("yes_no", "number", "spelling", "address", "place", "time")
+EXPECTATIONS = ("yes_no", "number", "spelling", "address", "place", "time", "list")
 IMPORTANCES = ("lowest", "low", "middle", "high", "highest", "emergency")
 MAX_SLOTS = 256
+MAX_TEXT = 20_000  # characters: twice what anyone says in the longest turn
 MAX_SECONDS = 1e9  # thirty years of audio
 
 
@@ -74,6 +75,25 @@ class Understood(Command):
 
 
 @dataclass(frozen=True)
+class _Said(Command):
+    text: str
+
+    def check(self) -> None:
+        if not isinstance(self.text, str) or len(self.text) > MAX_TEXT:
+            raise TurnkeeperError(f"text must be a string of at most {MAX_TEXT} characters")
+
+
+@dataclass(frozen=True)
+class Transcript(_Said):
+    command = "transcript"
+
+
+@dataclass(frozen=True)
+class Asked(_Said):
+    command = "asked"
+
+
+@dataclass(frozen=True)
 class SpeakingStarted(Command):
     command = "speaking_started"
     backchannel: bool = False
@@ -108,7 +128,17 @@ class Reset(Command):
 
 COMMANDS: dict[str, type[Command]] = {
     kind.command: kind
-    for kind in (Listen, Expect, Understood, SpeakingStarted, SpeakingDone, Bid, Reset)
+    for kind in (
+        Listen,
+        Expect,
+        Understood,
+        Transcript,
+        Asked,
+        SpeakingStarted,
+        SpeakingDone,
+        Bid,
+        Reset,
+    )
 }
 
 
@@ -145,6 +175,14 @@ class Controls:
     def understood(self, slots: Mapping[str, str] | None, *, turn: int | None = None) -> None:
         """Give the app's filled slots, in place of the built-in parser's. `None` hands back."""
         self.send(Understood(slots, turn=turn))
+
+    def transcript(self, text: str, *, turn: int | None = None) -> None:
+        """Give the open turn's words so far, from the app's own recogniser."""
+        self.send(Transcript(text, turn=turn))
+
+    def asked(self, text: str, *, turn: int | None = None) -> None:
+        """Give what the device has just said, from which the expectation follows."""
+        self.send(Asked(text, turn=turn))
 
     def speaking_started(self, backchannel: bool = False, *, turn: int | None = None) -> None:
         """The device has started to speak."""

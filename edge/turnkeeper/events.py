@@ -10,7 +10,14 @@ from typing import Any, ClassVar, Literal
 from turnkeeper.units import RATE, Samples
 
 Reason = Literal[
-    "silence", "take_floor", "max_length", "no_speech", "end_of_input", "device_lost", "reset"
+    "silence",
+    "take_floor",
+    "max_length",
+    "no_speech",
+    "end_of_input",
+    "device_lost",
+    "reset",
+    "not_speech",
 ]
 ParseName = Literal["whole", "unfinished", "outside"]  # how the words fit the domain
 

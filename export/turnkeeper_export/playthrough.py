@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 
 from turnkeeper.engine.engine import Engine
 from turnkeeper.engine.options import Options
+from turnkeeper.engine.pause import Pause
 from turnkeeper.engine.stages import Answer, Stages, Wait, waited
-from turnkeeper.engine.turn import Pause
 from turnkeeper.events import Event
 from turnkeeper.features.row import Row
+from turnkeeper.models.encoder import Encoded
 from turnkeeper.models.scorers import Score
 from turnkeeper.models.thresholds import Thresholds
 from turnkeeper.runners.replay import Replay
-from turnkeeper.units import FRAME, Samples, Vector
-from turnkeeper.voice.verdict import Voice
+from turnkeeper.units import FRAME, Samples
+from turnkeeper.voice.verdict import Output, Voice
 from turnkeeper.words.heard import Heard, Speech
 from turnkeeper.words.reading import Passage, Reading
 
@@ -33,7 +34,7 @@ class Playthrough:
         self._runner = runner
         self._frames = audio[: len(audio) - len(audio) % FRAME].reshape(-1, FRAME)
         self._voices: list[Voice] = []
-        self._encoded: dict[bytes, Vector | None] = {}
+        self._encoded: dict[bytes, Encoded | None] = {}
         self._scores: dict[bytes, Score | None] = {}
         self._heard: _Known = {}
         self._readings: dict[tuple[bytes, str], Reading | None] = {}
@@ -64,12 +65,12 @@ class Playthrough:
     def _remembering(self, real: Stages) -> Stages:
         voices = iter(self._voices.copy())
 
-        def voice(frame: Samples, level: float) -> Voice:
+        def voice(frame: Samples, level: float, output: Output) -> Voice:
             if (known := next(voices, None)) is None:
-                self._voices.append(known := real.voice(frame, level))
+                self._voices.append(known := real.voice(frame, level, output))
             return known
 
-        def encode(audio: Samples) -> Vector | None:
+        def encode(audio: Samples) -> Encoded | None:
             if (key := audio.tobytes()) not in self._encoded and real.encoder:
                 self._encoded[key] = real.encoder(audio)()
             return self._encoded[key]

@@ -11,8 +11,7 @@ from turnkeeper.audio.echo.canceller import EchoCanceller
 from turnkeeper.audio.echo.room_filter import RoomFilter
 from turnkeeper.audio.resampler import Resampler
 from turnkeeper.units import FRAME, RATE
-from turnkeeper_export.synthetic import short_sounds as sounds
-from turnkeeper_export.synthetic import variety
+from turnkeeper_export.synthetic import throat
 
 ANSWER = scene("long", 0.3, "coffee", 0.3, "question")
 ONSET = 5  # seconds into the answer
@@ -105,20 +104,21 @@ def made(make, seed):
     return samples * np.float32(0.07 / samples.std())
 
 
-MM_HM = made(lambda rng: sounds.hummed(sounds.larynx(sound("second_voice")), rng), 0)
+MM_HM = made(lambda rng: throat.hummed(throat.larynx(sound("second_voice")), rng), 0)
 
 
 @pytest.mark.parametrize(
     "person",
     [
+        pytest.param("mm_hm", marks=pytest.mark.xfail(reason='its first 0.3 s sound like "mum"')),
         MM_HM,
-        made(lambda rng: sounds.hummed(sounds.buzz(rng), rng), 1),
-        made(sounds.cough, 1),
-        made(sounds.cough, 2),
-        made(variety.rough_cough, 1),
-        made(lambda rng: variety.opened(sounds.hummed(sounds.buzz(rng), rng), rng), 1),
+        made(lambda rng: throat.hummed(throat.buzz(rng), rng), 1),
+        made(throat.cough, 1),
+        made(throat.cough, 2),
+        made(throat.rough_cough, 1),
+        made(lambda rng: throat.opened(throat.hummed(throat.buzz(rng), rng), rng), 1),
     ],
-    ids=["mm-hm", "hum", "cough", "coughs", "rough cough", "m-hum"],
+    ids=["synthesised", "mm-hm", "hum", "cough", "coughs", "rough cough", "m-hum"],
 )
 def test_an_acknowledgement_or_a_cough_does_not_stop_the_answer(person, over_the_answer):
     assert not over_the_answer([person])

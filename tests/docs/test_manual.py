@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.sounds import scene, write_wav
+from turnkeeper.models.bundle import Bundle
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,6 +20,10 @@ def test_a_recipe_runs_and_prints_something(recipe, tmp_path, monkeypatch, capsy
     monkeypatch.chdir(tmp_path)
     exec(recipe, {})
     assert capsys.readouterr().out.strip("[]\n")
+
+
+def test_bundles_carry_the_notices():
+    assert Bundle.open("lean").read("models/NOTICE.md") == (ROOT / "NOTICE.md").read_bytes()
 
 
 def test_the_state_diagram_is_the_tables():

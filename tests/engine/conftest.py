@@ -8,14 +8,15 @@ import pytest
 from turnkeeper.commands import Controls
 from turnkeeper.engine.engine import Engine
 from turnkeeper.engine.options import Options
-from turnkeeper.engine.stages import Stages
+from turnkeeper.engine.stages import Stages, waited
 from turnkeeper.models.bundle import Bundle
+from turnkeeper.models.encoder import Encoded
 from turnkeeper.models.scorers import Score
 from turnkeeper.models.thresholds import Thresholds
 from turnkeeper.units import FRAME, frames
 from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard
-from turnkeeper.words.reading import Reading
+from turnkeeper.words.reading import Ending, Reading
 
 TONE = (0.1 * np.sin(np.arange(FRAME) * np.pi / 32)).astype(np.float32)
 THRESHOLDS = Thresholds(
@@ -35,20 +36,21 @@ class Script(Controls):
     """Set `evidence` and `heard` to say what the models and the recogniser answer next.
 
     With a `reader`, set `read` likewise. `passages` are what it was asked.
+    With a `judge`, set `speech`. `finished` is what the sentence model says.
     """
 
-    def __init__(self, reader=False, domain=True, **options):
+    def __init__(self, reader=False, judge=False, domain=True, **options):
         self.evidence, self.heard, self.events, self.rows, self.sent = 0.0, Heard(), [], [], []
-        self.takes_floor, self.overlap = False, -1.0
-        self.read, self.passages = Heard(), []
+        self.takes_floor, self.speech, self.finished = False, 1.0, None
+        self.read, self.passages, self.confidence = Heard(), [], 0.0
         floor = SimpleNamespace(start=lambda: None, hear=lambda *_: self.takes_floor)
-        overlap = SimpleNamespace(hear=lambda audio: self.overlap)
         stages = Stages(
-            lambda frame, level: self._voice,
+            lambda frame, level, output: self._voice,
             self._score,
             self._words,
             floor=floor,
-            overlap=lambda: overlap,
+            encoder=waited(lambda audio: Encoded(audio[:1], self.speech)) if judge else None,
+            sentence=lambda words: self.finished,
             reader=self._read if reader else None,
             has_domain=domain,
         )
@@ -59,6 +61,15 @@ class Script(Controls):
 
     def murmur(self, seconds):
         return self._play(seconds, Voice.DOUBTFUL, TONE)
+
+    def bark(self, seconds):
+        return self._play(seconds, Voice.LIKELY, TONE)
+
+    def hum(self, seconds):
+        return self._play(seconds, Voice.HUMMING, TONE)
+
+    def shout(self, seconds):
+        return self._play(seconds, Voice.SPEAKING, TONE * 4)
 
     def breathe(self, seconds):
         return self._play(seconds, Voice.STIRRING, TONE / 100)
@@ -96,7 +107,11 @@ class Script(Controls):
 
     def _read(self, passage):
         self.passages.append(passage)
-        return lambda wait: self.read and Reading(self.read, written=self.read.text)
+        ending = Ending(full_stop=2, comma=-4, word=-4)
+        return lambda wait: (
+            self.read
+            and Reading(self.read, ending, confidence=self.confidence, written=self.read.text)
+        )
 
     def _words(self, speech):
         self.sent.append(speech)

@@ -47,7 +47,8 @@ def test_without_echo_cancellation_the_device_never_answers_itself(script):
     person.speaking_started()
     assert names(person.events) == WHOLE
     person.speak(3).speaking_done()
-    assert names(person.speak(0.4).pause(2).events) == WHOLE  # its echo dies away
+    assert names(person.pause(0.1).events) == WHOLE
+    assert names(person.speak(0.3).pause(2).events) == WHOLE * 2  # but it hears a quick answer
 
 
 def test_a_backchannel_leaves_the_turn_open_and_stops_its_clock(script):

@@ -22,6 +22,8 @@ _COMMANDS = st.one_of(
     st.builds(commands.Listen, st.none(), st.floats(0, 2)),
     st.builds(commands.Expect, st.sampled_from([None, "drink", *commands.EXPECTATIONS])),
     st.builds(commands.Understood, st.sampled_from([None, {"drink": ""}, {"drink": "tea"}])),
+    st.builds(commands.Transcript, st.sampled_from(["", "a tea", "with,"])),
+    st.builds(commands.Asked, st.sampled_from(["Anything else?", "Which drink?", "Done."])),
     st.builds(commands.SpeakingStarted, st.booleans()),
     st.builds(commands.Bid, st.sampled_from([None, *commands.IMPORTANCES])),
     st.sampled_from([commands.SpeakingDone(), commands.Reset()]),
@@ -29,14 +31,15 @@ _COMMANDS = st.one_of(
 _STEPS = st.one_of(
     st.tuples(st.sampled_from(["speak", "pause"]), st.sampled_from([0.03, 0.1, 0.3, 0.6, 1.5])),
     st.tuples(
-        st.sampled_from(["speak", "murmur", "pause", "breathe", "lose", "back"]), st.floats(0, 2)
+        st.sampled_from(["speak", "murmur", "bark", "hum", "pause", "breathe", "lose", "back"]),
+        st.floats(0, 2),
     ),
     st.tuples(st.just("send"), _COMMANDS),
     st.tuples(st.just("finish"), st.just("device_lost")),
     st.tuples(st.sampled_from(["heard", "read"]), st.none() | _HEARD),
     st.tuples(st.just("evidence"), st.none() | st.floats(-9, 9)),
     st.tuples(st.just("takes_floor"), st.booleans()),
-    st.tuples(st.just("overlap"), st.sampled_from([-1, 1])),
+    st.tuples(st.just("speech"), st.sampled_from([-1, 1])),
 )
 # Speech and a quick `respond`, then new words or a vote for the floor: chance seldom strings these.
 _PHRASES = st.builds(
@@ -51,11 +54,23 @@ _PLAYBACKS = st.permutations(
     [
         *[("send", commands.SpeakingStarted(backchannel)) for backchannel in (False, True)] * 2,
         *[("send", commands.SpeakingDone())] * 2,
-        *[("speak", 0.6), ("pause", 0.3), ("overlap", 1)],
+        *[("speak", 0.6), ("pause", 0.3), ("speech", 1)],
     ]
 )
+_NOISES = st.builds(
+    lambda listens, then: (
+        [("send", commands.Listen(timeout=1))] * listens
+        + [("speech", -1), ("bark", 0.4), ("pause", 0.6), ("speech", 1), then]
+    ),
+    st.booleans(),
+    st.sampled_from(
+        [("speak", 0.3), ("pause", 2), ("send", commands.Reset()), ("finish", "end_of_input")]
+    ),
+)
 _RUNS = st.lists(
-    st.lists(_STEPS, min_size=1, max_size=8) | _PHRASES | _PLAYBACKS, min_size=6, max_size=14
+    st.lists(_STEPS, min_size=1, max_size=8) | _PHRASES | _PLAYBACKS | _NOISES,
+    min_size=6,
+    max_size=14,
 )
 _OPTIONS = st.fixed_dictionaries(
     {
@@ -63,6 +78,7 @@ _OPTIONS = st.fixed_dictionaries(
         "mode": st.sampled_from(["always", "on_listen"]),
         "max_length": st.sampled_from([1, 60]),
         "echo_cancelled": st.booleans(),
+        "judge": st.booleans(),
         "reader": st.booleans(),
     }
 )
@@ -113,7 +129,7 @@ _JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=4), inner),
     max_leaves=4,
 )
-_KEYS = ["turn", "at", "timeout", "kind", "slots", "backchannel", "importance", "other"]
+_KEYS = ["turn", "at", "timeout", "kind", "slots", "backchannel", "importance", "text", "other"]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -80,7 +80,7 @@ def test_the_words_are_described_by_what_changed_since_the_last_pause():
 
     def at_pause(text, slots, parse):
         words.add(Heard(tuple(text.split())))
-        return dict(zip(WORDS, words.at_pause(slots, parse), strict=True))
+        return dict(zip(WORDS, words.at_pause(slots, parse, None), strict=True))
 
     first = at_pause("a latte with", {"drink": "latte"}, Parse.UNFINISHED)
     assert first["last_is_preposition"] and first["has_determiner"] and first["slots_changed"]

@@ -110,6 +110,25 @@ def test_too_little_data_keeps_the_models_and_says_how_much_to_record(corpus, cl
     assert Draft.load(tmp_path / "run").files == Bundle.open("default").contents()
 
 
+def test_people_who_never_pause_get_sooner_answers_from_the_same_models(cli, tmp_path):
+    home, lines = tmp_path / "home", []
+    home.mkdir()
+    for number in range(30):
+        name = ("request", "rest", "stop", "second_voice")[number % 4]
+        said = resample_poly(sound(name), 100, 88 + number).astype(np.float32)
+        soundfile.write(home / f"{number}.flac", scene(0.5, said, 2), 16_000)
+        lines.append({"audio": f"{number}.flac", "speech": [[0.5, duration(0.5, said)]]})
+    (home / INDEX).write_text("\n".join(map(json.dumps, lines)))
+    status, out, _ = cli("train", home, "--from", "lean", "--out", tmp_path / "run")
+    assert status == 0 and "only the waits" in out
+    bundle = tmp_path / "home.bundle"
+    assert cli("export", tmp_path / "run", "--out", bundle)[0] == 0
+    assert Bundle.open(bundle).contents() == Bundle.open("lean").contents()
+    figures = json.loads(cli("evaluate", home, "--model", "lean", "--model", bundle, "--json")[1])
+    before, after = (figures["turn_end_by_default"][str(name)] for name in ("lean", bundle))
+    assert after["delay"] < before["delay"] and after["cut_turns"] <= before["cut_turns"]
+
+
 def test_a_refit_that_is_worse_is_not_taken(trained):
     """Labels that are the start's own opinion: any other model ranks them worse."""
     start = Model(trained)
@@ -240,8 +259,8 @@ def test_the_ablation_finds_the_group_that_decides():
     assert always == pytest.approx({"accuracy": 0.8, "at_paper_share": 0.637}, abs=0.01)
     assert found["table_3"]["slots are full"]["accuracy"] == 1
     poor = [name for name, row in found["table_4"].items() if row["accuracy"] < 1]
-    assert poor == ["without understanding state"] and len(found["table_4"]) == 10
-    assert [len(lines) for lines in sato.as_tables(found).values()] == [4, 11]
+    assert poor == ["without understanding state"] and len(found["table_4"]) == 12
+    assert [len(lines) for lines in sato.as_tables(found).values()] == [4, 13]
 
 
 def test_the_rules_cover_every_pause_and_the_most_used_come_first(trained, cli):

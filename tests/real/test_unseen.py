@@ -38,4 +38,4 @@ def test_few_real_sounds_make_a_complete_turn():
     runner = Replay(Model(words=False))
     clips = [read(path) for kind, path in dev_sounds()[::2] if kind != "wake_word"]
     answered = [any(e.complete for e in ends(runner, scene(0.5, clip, 2))) for clip in clips]
-    assert len(clips) > 70 and sum(answered) < 0.3 * len(clips)
+    assert len(clips) > 70 and sum(answered) < 0.06 * len(clips)

@@ -10,7 +10,7 @@ from turnkeeper.events import Event
 
 if TYPE_CHECKING:
     from turnkeeper.engine.engine import Engine
-    from turnkeeper.engine.turn import Pause
+    from turnkeeper.engine.pause import Pause
 
 TIMER_SECONDS = 0.7  # the silence timeout of Home Assistant and OVOS
 _NOTES = {

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from turnkeeper.engine.follower import Follower
 from turnkeeper.engine.machine import Signal, State
 from turnkeeper.events import FloorLost, FloorWon
+from turnkeeper.features.prosody import HOLD_SECONDS
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.units import frames
 
@@ -70,8 +71,8 @@ class Bids:
         if follower.voice_starting:
             return False
         if follower.state is State.RESPONDING:
-            return importance >= _PRESSING
-        return follower.state in (State.IDLE, State.WAITING)
+            return importance >= _PRESSING and now - free_since > frames(HOLD_SECONDS)
+        return follower.state in (State.IDLE, State.WAITING, State.WAITING_ON)
 
     def _spoken_turn(self) -> int | None:
         return self._follower.number if self._follower.has_speech else None

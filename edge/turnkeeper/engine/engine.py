@@ -9,22 +9,22 @@ from turnkeeper import commands
 from turnkeeper.engine.bids import Bids
 from turnkeeper.engine.context import Context
 from turnkeeper.engine.follower import Follower
-from turnkeeper.engine.interrupts import Interrupts
 from turnkeeper.engine.machine import Signal, State
 from turnkeeper.engine.options import Options, check_expectation
+from turnkeeper.engine.pause import Pause
 from turnkeeper.engine.playback import PLAYBACK_TABLE, Cue, Effect, Playback
+from turnkeeper.engine.sounds import Sounds
 from turnkeeper.engine.stages import Stages
 from turnkeeper.engine.timing import Timing
-from turnkeeper.engine.turn import Pause
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Interrupt, Reason
 from turnkeeper.features.ring import SILENT_DB, FrameRing
 from turnkeeper.models.thresholds import Thresholds
 from turnkeeper.units import Samples, frames, seconds
-from turnkeeper.voice.verdict import Voice
+from turnkeeper.voice.verdict import Output, Voice
+from turnkeeper.words.questions import expectation
 
 LOOK_BACK_SECONDS = 2.0  # how far back `listen` may start a turn
-_ECHO_TAIL = frames(0.25)  # the sound card and the room go on sounding after `speaking_done`
 _TALKED_OVER = frames(1.5)  # of the device's speech in a turn: it has taken the floor
 _TALKING = (State.SPEECH, State.TRAILING)
 
@@ -38,10 +38,9 @@ class Engine:
         slot_names: tuple[str, ...] = (),
     ) -> None:
         self._ring = FrameRing(frames(options.max_length + LOOK_BACK_SECONDS + 1))
-        self._timing = Timing(self._ring, thresholds, options)
+        self._timing = Timing(self._ring, stages, thresholds, options)
         self._follower = Follower(self._ring, self._timing, stages, options)
         self._bids = Bids(self._follower, self._ring)
-        self._interrupts = Interrupts(self._ring)
         self._playback = Playback.QUIET
         self._playback_since = 0  # the frame at which that last changed
         self.configure(stages, thresholds, options, slot_names)
@@ -52,7 +51,8 @@ class Engine:
         """Change models or settings between turns. Time and turn numbers run on."""
         check_expectation(options.expect, slot_names)
         self._stages, self._options, self._slot_names = stages, options, slot_names
-        self._timing.configure(thresholds, options)
+        self._sounds = Sounds(self._ring, stages, thresholds.rules)
+        self._timing.configure(stages, thresholds, options)
         self._follower.configure(stages, options, slot_names)
         self._ring.resize(frames(options.max_length + LOOK_BACK_SECONDS + 1))
 
@@ -71,7 +71,7 @@ class Engine:
 
     @property
     def speaking(self) -> bool:
-        return self._playback in (Playback.SPEAKING, Playback.BACKCHANNEL)
+        return self._playback is not Playback.QUIET
 
     @property
     def level(self) -> float:
@@ -86,7 +86,10 @@ class Engine:
         return self._follower.take_events()
 
     def frame(self, frame: Samples) -> None:
-        self._step(self._stages.voice(*self._ring.push(frame)))
+        output = Output.NONE
+        if self.speaking:
+            output = Output.CANCELLED if self._options.echo_cancelled else Output.AUDIBLE
+        self._step(self._stages.voice(*self._ring.push(frame), output))
 
     def gap(self, count: int) -> None:
         """`count` frames were lost. They pass as silence, so that timers still run."""
@@ -104,6 +107,7 @@ class Engine:
             self._follower.end_input()
         self._follower.signal(Signal.ABORT, reason)
         self._bids.lose()
+        self._stages.forget_voice()
 
     def command(self, command: commands.Command) -> None:
         follower = self._follower
@@ -121,6 +125,13 @@ class Engine:
             case commands.Understood(slots):
                 self._timing.context.understood = None if slots is None else dict(slots)
                 follower.reconsider()
+            case commands.Transcript(text):
+                follower.tell(text)
+            case commands.Asked(text):
+                self._timing.context.note_question(
+                    expectation(text, self._slot_names), answering=self.state is State.RESPONDING
+                )
+                follower.reconsider()
             case commands.SpeakingStarted(backchannel):
                 self._cue(Cue.BACKCHANNEL if backchannel else Cue.SPEECH)
             case commands.SpeakingDone():
@@ -131,7 +142,6 @@ class Engine:
                 self.finish("reset")
                 self._timing.context = Context()
                 follower.free_floor(None)
-                self._stages.forget_voice()
             case _:
                 raise TurnkeeperError(f"{command.command} is a command of the service alone")
 
@@ -142,18 +152,20 @@ class Engine:
         ring.judge(voice, deaf)
         if deaf or self._playback is not Playback.SPEAKING or self.state in _TALKING:
             follower.follow(ring.count - 1)
+            if deaf or not follower.in_hold:
+                self._sounds.forget()
+            elif self._sounds.hear():
+                follower.speech_from(self._sounds.start)
         else:  # only an interruption counts as voice
             follower.overlook(timed=self.state is State.RESPONDING and not voice.voiced)
-            if self._stages.overlap and self._interrupts.hear(self._stages.overlap):
+            if self._sounds.hear(True, self._timing.expected == "yes_no"):
                 self._cue(Cue.INTERRUPTED)
         if not quiet:
             self._time_playback(ring.count - self._playback_since)
-        follower.advance()
-        self._bids.step(may_win=not (deaf or self.speaking))
+        follower.advance(self._sounds.unsettled)
+        self._bids.step(may_win=quiet)
 
     def _time_playback(self, lasted: int) -> None:
-        if lasted >= _ECHO_TAIL:
-            self._cue(Cue.FADED)
         talking_over = self.state in (State.SPEECH, State.PAUSE) and lasted > _TALKED_OVER
         if self._playback is Playback.SPEAKING and talking_over:
             self._follower.signal(Signal.STOP, "take_floor")
@@ -168,16 +180,14 @@ class Engine:
         follower, deaf = self._follower, not self._options.echo_cancelled
         match effect:
             case Effect.TAKE_OVER:
-                self._interrupts = Interrupts(self._ring)
+                self._sounds.forget()
                 if deaf and self.state is State.RESPONDING:
                     follower.signal(Signal.STOP)
             case Effect.FREE_FLOOR:
                 follower.free_floor(self._ring.count)
-            case Effect.HEAR_AFRESH if deaf:
-                self._stages.forget_voice()
             case Effect.INTERRUPT:
                 follower.emit(Interrupt)
-                follower.interrupted_at(self._interrupts.start)
+                follower.speech_from(self._sounds.start)
                 self._bids.lose()
 
     def _listen_frame(self, at: float | None) -> int:

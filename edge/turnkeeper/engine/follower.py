@@ -1,40 +1,37 @@
 """Follows the person's turn: voice and silence become the table's signals, and its acts events."""
 
-import math
-from typing import Any
-
 from turnkeeper import events
+from turnkeeper.engine.chatter import Chatter
 from turnkeeper.engine.machine import TABLE, Act, Signal, State
 from turnkeeper.engine.onset import DOUBT_FRAMES, Onset
 from turnkeeper.engine.options import Options
+from turnkeeper.engine.pause import Pause
+from turnkeeper.engine.reporter import Reporter
 from turnkeeper.engine.stages import Stages
 from turnkeeper.engine.timing import Timing
 from turnkeeper.engine.transcript import PRE_ROLL_FRAMES
-from turnkeeper.engine.turn import Pause, Turn
+from turnkeeper.engine.turn import Turn
 from turnkeeper.events import Event, Reason
+from turnkeeper.features.prosody import HOLD_SECONDS
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, frames, seconds
 from turnkeeper.voice.verdict import Voice
-from turnkeeper.words.heard import Parse
 
 _TRAILING_FRAMES = frames(0.8)  # of silence end the speech that we took the floor from
 _SPOKEN = (State.SPEECH, State.PAUSE, State.RESPONDING)
-_PARSES: dict[Parse, events.ParseName] = {
-    Parse.NONE: "outside",
-    Parse.UNFINISHED: "unfinished",
-    Parse.EXTENDABLE: "whole",
-    Parse.FINISHED: "whole",
-}
+_HOLD_FRAMES = frames(HOLD_SECONDS)
+_NOISE_FRAMES = frames(0.45)  # of silence end a sound that was not speech
 
 
 class Follower:
     def __init__(self, ring: FrameRing, timing: Timing, stages: Stages, options: Options) -> None:
         self.state = State.IDLE
         self._ring, self._timing, self._onset = ring, timing, Onset()
-        self._events: list[Event] = []
+        self._report = Reporter(ring)
         self._turn = Turn(0, ring, stages, 0)  # the open one, or else the last
         self._earliest = 0  # no turn reaches back before this frame
         self._free_since: int | None = None
+        self._asked_until = 0  # the end of the last speech that `listen` asked for
         self.configure(stages, options, ())
 
     def configure(self, stages: Stages, options: Options, slot_names: tuple[str, ...]) -> None:
@@ -47,6 +44,13 @@ class Follower:
     @property
     def has_speech(self) -> bool:
         return self.state in _SPOKEN
+
+    @property
+    def in_hold(self) -> bool:
+        """The pause is so long that a sound in it must prove to be speech. `Sounds` judges that."""
+        pause, began = self._turn.pause, self._onset.start or self._ring.count
+        responding = self.state is State.RESPONDING
+        return pause is not None and (responding or began - pause.start >= _HOLD_FRAMES)
 
     @property
     def ignores_voice(self) -> bool:
@@ -69,19 +73,17 @@ class Follower:
     def free_floor(self, since: int | None) -> None:
         self._free_since = since
 
-    def emit(self, kind: type[Event], *values: Any, turn: int | None = None) -> None:
-        self._events.append(kind(seconds(self._ring.count), turn or self.number, *values))
+    def emit(self, kind: type[Event]) -> None:
+        self._report.emit(kind, self.number)
 
     def take_events(self) -> list[Event]:
-        taken, self._events = self._events, []
-        return taken
+        return self._report.take()
 
     def follow(self, index: int) -> None:
         """Take in the ring's verdict on a frame."""
         if self._ring.deaf(index):
             self.overlook(timed=False)
-            self._onset.restart(carried_over=self._ring.voice(index).voiced)
-        elif not (voice := self._ring.voice(index)).voiced:
+        elif not (voice := self._ring.voice(index)).voiced or self._turn.takes_for_chatter(index):
             self.overlook(timed=True)
         else:
             self._follow_voice(index, voice)
@@ -96,45 +98,50 @@ class Follower:
 
     def open_at(self, start: int, timeout: float) -> None:
         """Open a turn at frame `start`, now or in the past, and catch up with what came since."""
+        ring, over = self._ring, self.state is State.IDLE and not self.ignores_voice
+        chatter = Chatter.before(ring, start, self._turn.end if over else self._asked_until)
         self.signal(Signal.ABORT, "reset")
         self._earliest = self._free_since = start
         self.signal(Signal.LISTEN)
-        past = range(start, self._ring.count)
-        self._turn.timeout = frames(timeout) + sum(not self._ring.deaf(index) for index in past)
-        self._onset.restart(carried_over=start > 0 and self._ring.voice(start - 1).voiced)
-        for index in past:
-            self.follow(index)
+        since = sum(not ring.deaf(index) for index in range(start, ring.count))
+        self._turn.timeout, self._turn.chatter = frames(timeout) + since, chatter
+        self._catch_up(start, carried_over=start > 0 and ring.voiced(start - 1))
 
-    def interrupted_at(self, start: int) -> None:
-        """Speech over the device, which began at frame `start`, opens a turn in any mode."""
+    def speech_from(self, start: int) -> None:
+        """A sound that began at frame `start` has proved to be speech. That opens a turn in any
+        mode, or carries the open one on."""
         self._earliest = max(self._earliest, start - PRE_ROLL_FRAMES)
         self._onset.start = start = max(start, self._turn.end, self._earliest)
         self.signal(Signal.VOICE)
-        self._onset.restart()
-        for index in range(start, self._ring.count):
-            self.follow(index)
+        self._turn.proven = True
+        self._catch_up(start)
+
+    def tell(self, text: str) -> None:
+        """The app's own transcript. Between turns it has come too late, and is dropped."""
+        if self.has_speech:
+            self._turn.tell(text)
+            self.reconsider()
 
     def reconsider(self) -> None:
         """The words or the context may have changed: tell the app, and time the pause again."""
         if not self.has_speech:
             return
-        turn, (_, slots) = self._turn, self._turn.shown
+        turn = self._turn
         turn.expected = kind if (kind := self._timing.expected) in self._slot_names else None
         self._timing.reconsider(turn)
-        heard = turn.heard
-        now = heard.text, dict(self._timing.context.understanding(heard)[0])
-        if now != turn.shown:
-            turn.shown = now
-            self.emit(events.Partial, now[0], dict(now[1]))
-        if now[1] != slots:
+        if self._report.partial(turn, self._timing.context):
             self.signal(Signal.NEW_SLOTS)
 
-    def advance(self) -> None:
+    def advance(self, sound_unsettled: bool) -> None:
         """Ask the slow stages, apply the answers that are due, and fire the timers."""
         turn = self._turn
-        if self.state is State.WAITING:
+        if turn.chatter and turn.chatter.stopped and self.is_open:
+            start, turn.chatter = turn.chatter.start, None
+            self._catch_up(start)
+        if self.state in (State.WAITING, State.WAITING_ON):
             if turn.waited >= turn.timeout + DOUBT_FRAMES * self.voice_starting:
-                self.signal(Signal.LISTENED, "no_speech")
+                silent = self.state is State.WAITING
+                self.signal(Signal.LISTENED, "no_speech" if silent else "not_speech")
         elif self.state is State.TRAILING:
             if turn.waited >= _TRAILING_FRAMES:
                 self.signal(Signal.LISTENED)
@@ -144,8 +151,12 @@ class Follower:
             if self.is_open:
                 self._read()
             if turn.pause and self.is_open:
-                self._time_pause(turn.pause)
-            if self._ring.count - turn.start >= frames(self._options.max_length):
+                self._timing.score(turn, turn.pause)
+                if not (sound_unsettled if self.in_hold else self.voice_starting):
+                    self._time_pause(turn.pause)
+            if self.has_speech and self._ring.count - turn.start >= frames(
+                self._options.max_length
+            ):
                 self.signal(Signal.STOP, "max_length")
 
     def end_input(self) -> None:
@@ -154,7 +165,9 @@ class Follower:
             self._hear(ahead=LAG_FRAMES)
             self._finish_reading()
         pause = self._turn.pause
-        if pause and pause.decision and pause.decision.evidence > 0 and not self.voice_starting:
+        if self._turn.is_noise:
+            self.signal(Signal.NOISE, "not_speech")
+        elif pause and pause.decision and pause.decision.evidence > 0 and not self.voice_starting:
             self.signal(Signal.ACTION)
         self.signal(Signal.STOP, "end_of_input")
 
@@ -166,12 +179,20 @@ class Follower:
             for act in acts:
                 self._act(act, reason)
 
+    def _catch_up(self, start: int, carried_over: bool = False) -> None:
+        self._onset.restart(carried_over)
+        for index in range(max(start, self._ring.oldest), self._ring.count):
+            self.follow(index)
+
     def _follow_voice(self, index: int, voice: Voice) -> None:
         if self.state is State.TRAILING:
             if index - self._turn.start < frames(self._options.max_length):
                 self._turn.waited, self._free_since = 0, index + 1
         elif not self.ignores_voice:
-            if self._onset.hear(index, voice, self.has_speech):
+            least = Voice.DOUBTFUL if self.has_speech else Voice.LIKELY
+            if self.in_hold:  # with no encoder, nothing could tell us more
+                least = Voice.HUMMING if self._stages.encoder else Voice.LIKELY
+            if self._onset.hear(index, voice, least):
                 self.signal(Signal.VOICE)
             if self.state is State.SPEECH:
                 self._turn.extend_speech(index + 1)
@@ -187,9 +208,9 @@ class Follower:
                 return
 
     def _read(self) -> None:
-        before = self._turn.heard
+        before = self._turn.heard, self._turn.reading
         self._turn.read(self.voice_starting)
-        if self._turn.heard != before:
+        if (self._turn.heard, self._turn.reading) != before:
             self.reconsider()
 
     def _finish_reading(self, respond: bool = True) -> None:
@@ -202,8 +223,12 @@ class Follower:
                 self.signal(Signal.ACTION)
 
     def _time_pause(self, pause: Pause) -> None:
-        self._timing.score(self._turn, pause, self._stages.score)
-        if not (decision := pause.decision) or self.voice_starting:  # never answer into an onset
+        if not (decision := pause.decision):
+            return
+        if self._turn.is_noise:
+            if pause.silence >= _NOISE_FRAMES:
+                asked = self._turn.timeout > 0
+                self.signal(Signal.NOISE_AFTER_LISTEN if asked else Signal.NOISE, "not_speech")
             return
         silence = (pause.silence + 0.5) * FRAME_SECONDS  # fire at the nearest frame
         stirring = self._ring.voice(self._ring.count - 1) is Voice.STIRRING
@@ -218,46 +243,43 @@ class Follower:
             self.signal(Signal.LISTENED)
 
     def _act(self, act: Act, reason: Reason) -> None:
-        turn = self._turn
+        turn, context = self._turn, self._timing.context
         voice_from = self._ring.count if self._onset.start is None else self._onset.start
         match act:
             case Act.OPEN:
                 self._turn = Turn(turn.number + 1, self._ring, self._stages, self._earliest)
             case Act.SPEECH_START:
-                turn.begin_speech(voice_from)
                 free = self._free_since
                 onset = None if free is None else seconds(max(voice_from - free, 0))
-                self.emit(events.SpeechStart, seconds(voice_from), onset)
+                self._report.emit(events.SpeechStart, turn.number, seconds(voice_from), onset)
+            case Act.BEGIN:
+                turn.begin_speech(voice_from)
                 self.reconsider()
+            case Act.START_OVER:
+                self._turn = turn.started_over()
+                self._report.partial(self._turn, context)
             case Act.PAUSE:
                 turn.pause, self._free_since = Pause(turn.number, turn.end), turn.end
             case Act.RESUME:
                 turn.resume_speech(voice_from)
             case Act.RESPOND:
-                decision = turn.pause.decision if turn.pause else None
-                odds = math.exp(min(decision.evidence, 20.0)) if decision else 1.0
-                sure = round(odds / (1 + odds), 3)
-                self._emit_words(events.Respond, confidence=sure)
+                turn.proven = True
+                self._report.respond(turn, context)
             case Act.CANCEL:
-                self.emit(events.Cancel, turn=turn.number)
+                self._report.emit(events.Cancel, turn.number)
                 if self.state is State.SPEECH:
                     self._timing.note_cut_in()
             case Act.COMPLETE | Act.CUT_SHORT:
-                complete, end = act is Act.COMPLETE, seconds(turn.end)
-                self._emit_words(events.TurnEnd, reason=reason, complete=complete, end=end)
-                self._close(turn)
+                if reason == "not_speech":
+                    turn.shown = "", {}  # what a recogniser made of it
+                self._report.end(turn, context, reason, complete=act is Act.COMPLETE)
+                self._close(turn, answered=reason != "not_speech")
 
-    def _emit_words(self, kind: type[events.Respond | events.TurnEnd], **more: Any) -> None:
-        turn, context, (text, slots) = self._turn, self._timing.context, self._turn.shown
-        parse = _PARSES[context.understanding(turn.heard)[1]] if self._stages.has_domain else None
-        more |= {"text": text, "slots": dict(slots), "missing": context.missing(turn.heard)}
-        when = seconds(self._ring.count), turn.number
-        self._events.append(
-            kind(*when, start=seconds(turn.start), audio=turn.clip(), parse=parse, **more)
-        )
-
-    def _close(self, turn: Turn) -> None:
+    def _close(self, turn: Turn, answered: bool) -> None:
         if turn.end > turn.start:
             self._free_since, self._earliest = max(self._free_since or 0, turn.end), turn.end
-        turn.pause, turn.waited, self._timing.context.expected = None, 0, None
+            self._asked_until = turn.end if turn.timeout else self._asked_until
+        turn.pause, turn.waited, turn.chatter = None, 0, None
+        if answered:
+            self._timing.context.next_turn()
         self._onset.restart()

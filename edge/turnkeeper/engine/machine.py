@@ -10,6 +10,7 @@ from enum import Enum, auto
 class State(Enum):
     IDLE = auto()  # no turn is open
     WAITING = auto()  # `listen` opened a turn; nobody has spoken yet
+    WAITING_ON = auto()  # the same, after a sound that proved not to be speech
     SPEECH = auto()
     PAUSE = auto()  # silent, before the action threshold
     RESPONDING = auto()  # silent, past the action threshold: a `respond` stands
@@ -22,6 +23,8 @@ class Signal(Enum):
     SILENCE = auto()
     ACTION = auto()  # the action threshold passed
     LISTENED = auto()  # the listening threshold, or the timeout for speech, passed
+    NOISE = auto()  # what opened the turn was not speech
+    NOISE_AFTER_LISTEN = auto()
     NEW_SLOTS = auto()
     TAKE_FLOOR = auto()
     STOP = auto()  # listening ends early; a standing `respond` holds
@@ -31,6 +34,8 @@ class Signal(Enum):
 class Act(Enum):
     OPEN = auto()
     SPEECH_START = auto()
+    START_OVER = auto()  # forget the turn's speech so far
+    BEGIN = auto()  # its first stretch of speech
     PAUSE = auto()
     RESUME = auto()
     RESPOND = auto()
@@ -41,17 +46,23 @@ class Act(Enum):
 
 TABLE: dict[tuple[State, Signal], tuple[State, tuple[Act, ...]]] = {
     (State.IDLE, Signal.LISTEN): (State.WAITING, (Act.OPEN,)),
-    (State.IDLE, Signal.VOICE): (State.SPEECH, (Act.OPEN, Act.SPEECH_START)),
-    (State.WAITING, Signal.VOICE): (State.SPEECH, (Act.SPEECH_START,)),
+    (State.IDLE, Signal.VOICE): (State.SPEECH, (Act.OPEN, Act.SPEECH_START, Act.BEGIN)),
+    (State.WAITING, Signal.VOICE): (State.SPEECH, (Act.SPEECH_START, Act.BEGIN)),
     (State.WAITING, Signal.LISTENED): (State.IDLE, (Act.CUT_SHORT,)),
     (State.WAITING, Signal.STOP): (State.IDLE, (Act.CUT_SHORT,)),
     (State.WAITING, Signal.ABORT): (State.IDLE, (Act.CUT_SHORT,)),
+    (State.WAITING_ON, Signal.VOICE): (State.SPEECH, (Act.BEGIN,)),
+    (State.WAITING_ON, Signal.LISTENED): (State.IDLE, (Act.CUT_SHORT,)),
+    (State.WAITING_ON, Signal.STOP): (State.IDLE, (Act.CUT_SHORT,)),
+    (State.WAITING_ON, Signal.ABORT): (State.IDLE, (Act.CUT_SHORT,)),
     (State.SPEECH, Signal.SILENCE): (State.PAUSE, (Act.PAUSE,)),
     (State.SPEECH, Signal.TAKE_FLOOR): (State.TRAILING, (Act.RESPOND, Act.COMPLETE)),
     (State.SPEECH, Signal.STOP): (State.IDLE, (Act.CUT_SHORT,)),
     (State.SPEECH, Signal.ABORT): (State.IDLE, (Act.CUT_SHORT,)),
     (State.PAUSE, Signal.VOICE): (State.SPEECH, (Act.RESUME,)),
     (State.PAUSE, Signal.ACTION): (State.RESPONDING, (Act.RESPOND,)),
+    (State.PAUSE, Signal.NOISE): (State.IDLE, (Act.CUT_SHORT,)),
+    (State.PAUSE, Signal.NOISE_AFTER_LISTEN): (State.WAITING_ON, (Act.START_OVER,)),
     (State.PAUSE, Signal.TAKE_FLOOR): (State.TRAILING, (Act.RESPOND, Act.COMPLETE)),
     (State.PAUSE, Signal.STOP): (State.IDLE, (Act.CUT_SHORT,)),
     (State.PAUSE, Signal.ABORT): (State.IDLE, (Act.CUT_SHORT,)),

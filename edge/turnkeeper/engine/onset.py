@@ -5,7 +5,7 @@ from turnkeeper.voice.verdict import Voice
 
 DOUBT_FRAMES = frames(0.5)  # of doubtful voice still belong to the word that settles the doubt
 _ONSET_FRAMES = 3  # of voice in a row start or resume speech; a click is shorter
-_CARRY_OVER_FRAMES = 9  # voice that runs on from the wake word or our own speech must last this
+_CARRY_OVER_FRAMES = 9  # voice that runs on from the wake word must last this
 
 
 class Onset:
@@ -13,14 +13,14 @@ class Onset:
         self.start: int | None = None  # the first frame of the present run of voice
         self._needed = _ONSET_FRAMES
 
-    def hear(self, index: int, voice: Voice, in_turn: bool) -> bool:
-        """Whether the run is speech, with frame `index`. Doubtful voice only carries a turn on."""
+    def hear(self, index: int, voice: Voice, least: Voice) -> bool:
+        """Whether the run is speech, with frame `index`. It must become at `least` so sure."""
         if not voice.voiced:
             self.restart()
             return False
         if self.start is None:
             self.start = index
-        if voice is Voice.DOUBTFUL and not in_turn:
+        if voice < least:
             self.start = max(self.start, index - DOUBT_FRAMES)
             return False
         return index + 1 - self.start >= self._needed

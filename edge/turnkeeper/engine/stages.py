@@ -6,10 +6,11 @@ from enum import Enum, auto
 from typing import Protocol, TypeAlias, TypeVar
 
 from turnkeeper.features.row import Row
-from turnkeeper.models.overlap import Overlap
+from turnkeeper.models.encoder import Encoded
 from turnkeeper.models.scorers import Score
-from turnkeeper.units import Samples, Vector
-from turnkeeper.voice.verdict import Voice
+from turnkeeper.units import Samples
+from turnkeeper.voice.verdict import Output, Voice
+from turnkeeper.words.domain.spoken import spoken
 from turnkeeper.words.heard import Heard, Speech
 from turnkeeper.words.reading import Passage, Reading
 
@@ -43,14 +44,16 @@ class FloorStage(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Stages:
-    voice: Callable[[Samples, float], Voice]  # a frame and its level in dB
+    voice: Callable[[Samples, float, Output], Voice]  # the number is the frame's level in dB
     score: Callable[[Row], Score | None]
     words: SlowStage[Speech, Heard] | None = None
-    encoder: SlowStage[Samples, Vector] | None = None
+    encoder: SlowStage[Samples, Encoded] | None = None
     floor: FloorStage | None = None
-    overlap: Callable[[], Overlap] | None = None  # gives a judge for one sound over the device
     forget_voice: Callable[[], None] = lambda: None  # the next speaker is not the last one
     reader: ReaderStage | None = None
+    sentence: Callable[[Sequence[str]], float | None] = lambda words: None  # odds of an end
+    # The app's own transcript, and the slot that it has asked for.
+    understand: Callable[[str, str | None], Heard] = lambda text, slot: Heard(spoken(text))
     has_domain: bool = False
 
 

@@ -4,7 +4,10 @@ from collections.abc import Callable
 
 from turnkeeper.engine.context import Context
 from turnkeeper.engine.options import Options
-from turnkeeper.engine.turn import Decision, Pause, Turn
+from turnkeeper.engine.pause import Decision, Pause
+from turnkeeper.engine.stages import Stages
+from turnkeeper.engine.turn import Turn
+from turnkeeper.engine.wording import by_wording
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.features.row import Row
 from turnkeeper.models.scorers import Score
@@ -17,25 +20,31 @@ _BACKCHANNEL_SPEECH, _BACKCHANNEL_WORDS = 1.2, 3  # the least seconds and words 
 
 
 class Timing:
-    def __init__(self, ring: FrameRing, thresholds: Thresholds, options: Options) -> None:
+    def __init__(
+        self, ring: FrameRing, stages: Stages, thresholds: Thresholds, options: Options
+    ) -> None:
         self.context = Context()
         self.observer: Callable[[Pause], None] | None = None
         self._ring = ring
         self._backchannel_at = -_BACKCHANNEL_SPACING
-        self.configure(thresholds, options)
+        self.configure(stages, thresholds, options)
 
-    def configure(self, thresholds: Thresholds, options: Options) -> None:
-        self._thresholds, self._options = thresholds, options
+    def configure(self, stages: Stages, thresholds: Thresholds, options: Options) -> None:
+        self._stages, self._thresholds, self._options = stages, thresholds, options
 
     @property
     def expected(self) -> str | None:
-        return self.context.expected or self._options.expect
+        return self.context.expected or self.context.asked or self._options.expect
 
-    def score(self, turn: Turn, pause: Pause, models: Callable[[Row], Score | None]) -> None:
+    def score(self, turn: Turn, pause: Pause) -> None:
         """Score the pause once the slow stages' lag has passed."""
         if pause.question and not pause.decision and self._ring.count >= pause.question.due:
-            row = turn.row(pause.question, self.context)
-            self._decide(turn, pause, row, models(row))
+            encoded = pause.question.encoder() if pause.question.encoder else None
+            if encoded and encoded.speech is not None:
+                pause.noise = encoded.speech <= 0
+                turn.proven |= encoded.speech > self._thresholds.rules.surely_speech
+            row = turn.row(pause.question, self.context, encoded.features if encoded else None)
+            self._decide(turn, pause, row, self._stages.score(row))
             if self.observer:
                 self.observer(pause)
 
@@ -66,10 +75,11 @@ class Timing:
 
     def _decide(self, turn: Turn, pause: Pause, row: Row, score: Score | None) -> None:
         rules, kind = self._thresholds.rules, self.expected
-        lean = self.context.lean(rules, kind, turn.heard, turn.prosody, self._ring.count)
+        wording = by_wording(turn, self._stages.sentence, rules)
+        lean = self.context.lean(rules, kind, turn.heard, wording, turn.prosody, self._ring.count)
         evidence = (score.evidence if score else self._thresholds.timer_evidence) + lean.evidence
         waits, stirred = self._waits(evidence, lean), self._waits(evidence + rules.stirring, lean)
-        pause.decision = Decision(row, score, evidence, waits, stirred)
+        pause.decision, pause.reading = Decision(row, score, evidence, waits, stirred), turn.reading
 
     def _waits(self, evidence: float, lean: Lean) -> Waits:
         waits = self._thresholds.waits(evidence, self._options.eagerness)

@@ -1,13 +1,15 @@
 """One open turn: its speech so far, its words, and the pause that it is in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from turnkeeper.audio.pcm import to_pcm16
+from turnkeeper.engine.chatter import Chatter
 from turnkeeper.engine.context import Context
+from turnkeeper.engine.pause import Pause, Question
 from turnkeeper.engine.readings import LEAD_FRAMES, Readings
-from turnkeeper.engine.stages import Answer, Stages
+from turnkeeper.engine.stages import Stages
 from turnkeeper.engine.transcript import LONG_BATCH, PRE_ROLL_FRAMES, SHORT_BATCH, Transcript
 from turnkeeper.events import Clip
 from turnkeeper.features import prosody
@@ -15,47 +17,13 @@ from turnkeeper.features.lexical import TurnWords
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.features.row import Row
 from turnkeeper.models import encoder
-from turnkeeper.models.scorers import Score
-from turnkeeper.models.thresholds import Waits
-from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, Vector, seconds
+from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, Vector, frames, seconds
+from turnkeeper.voice.verdict import Voice
 from turnkeeper.words.heard import Heard, Parse
 from turnkeeper.words.reading import Reading
 
-
-@dataclass(slots=True)
-class Question:
-    """What was measured and asked as a pause began."""
-
-    due: int  # frame
-    sound: Vector
-    encoder: Answer[Vector] | None
-
-
-@dataclass(frozen=True, slots=True)
-class Decision:
-    """Why a pause got its thresholds."""
-
-    row: Row
-    score: Score | None  # none when every model was shed
-    evidence: float  # the score's, plus what the context adds
-    waits: Waits
-    stirred: Waits  # these hold instead while the person sounds about to go on
-
-
-@dataclass(slots=True)
-class Pause:
-    """An observer is shown each pause once it has a decision, and may keep it."""
-
-    turn: int
-    start: int  # its first silent frame
-    resumed: float | None = None  # seconds: when the person went on, if they did
-    silence: int = 0  # frames of it that count: the timers stand still while the engine is deaf
-    question: Question | None = None
-    decision: Decision | None = None
-
-    @property
-    def began(self) -> float:
-        return seconds(self.start)
+_TOLD_FRAMES = frames(0.5)  # of further speech outdate a transcript that came before its pause
+_HISS_LEAD_FRAMES = 4  # before a long first "s", which only stirs voice activity
 
 
 class Turn:
@@ -65,6 +33,10 @@ class Turn:
         self.start = self.end = self._earliest = earliest  # frames: where its speech lies
         self.pause: Pause | None = None
         self.timeout = 0  # frames that `listen` gives the person to start
+        self.chatter: Chatter | None = None  # talk that was going before that `listen`
+        self.proven = False  # to be a person's speech
+        self.told: str | None = None  # the app's transcript
+        self._told_heard, self._told_until = Heard(), 0
         self.waited = 0  # frames that the timers have run, since it opened or was closed
         self.prosody = prosody.TurnProsody()
         self.words = TurnWords()  # the recogniser's alone
@@ -78,11 +50,25 @@ class Turn:
 
     @property
     def heard(self) -> Heard:
-        """The best that we have: the reader's words, or the recogniser's where it has none."""
+        """The best that we have: the app's words, the reader's, or the recogniser's."""
+        if self.told is not None:
+            return self._told_heard
         guess = self.words.heard
         if self._cut_off and not guess.slots:
             guess = replace(guess, slots=guess.opening, parse=Parse.EXTENDABLE, missing=())
         return self._readings.best(self.end, guess) if self._readings else guess
+
+    @property
+    def text(self) -> str:
+        return self.heard.text if self.told is None else self.told
+
+    @property
+    def has_domain(self) -> bool:
+        return self._stages.has_domain
+
+    @property
+    def is_noise(self) -> bool:
+        return self.pause is not None and self.pause.noise and not self.proven
 
     @property
     def reading(self) -> Reading | None:
@@ -91,7 +77,27 @@ class Turn:
 
     @property
     def awaits_reading(self) -> bool:
-        return self._readings is not None and self._readings.owed(self.end, self.expected)
+        return bool(
+            self._readings and self.told is None and self._readings.owed(self.end, self.expected)
+        )
+
+    def tell(self, text: str) -> None:
+        """An empty one hands back to our own words."""
+        self.told, self._told_until = text.strip() or None, self._ring.count + _TOLD_FRAMES
+        self.proven |= self.told is not None
+        self._told_heard = self._stages.understand(text, self.expected)
+
+    def takes_for_chatter(self, index: int) -> bool:
+        if self.chatter and not self.chatter.covers(index):
+            self.chatter = None
+        return self.chatter is not None
+
+    def started_over(self) -> "Turn":
+        """After a noise, whose time is not taken from the person's."""
+        again = Turn(self.number, self._ring, self._stages, self.end)
+        again.timeout, again.shown = self.timeout, self.shown
+        again.waited = self.waited - self.prosody.speech_frames
+        return again
 
     def tick(self) -> None:
         self.waited += 1
@@ -100,12 +106,15 @@ class Turn:
 
     def begin_speech(self, start: int) -> None:
         self.start = self.end = start
-        self._earliest = max(self._earliest, start - PRE_ROLL_FRAMES)
+        before = range(max(start - PRE_ROLL_FRAMES, self._ring.oldest), start)
+        hiss = next((at for at in before if self._ring.voice(at) is Voice.STIRRING), start)
+        lead = hiss - _HISS_LEAD_FRAMES
+        self._earliest = max(self._earliest, min(start - PRE_ROLL_FRAMES, lead))
         if self._stages.words:
             batch = LONG_BATCH if self._stages.reader and not self._floor else SHORT_BATCH
             self._transcript = Transcript(self._stages.words, self._ring, self._earliest, batch)
         if self._stages.reader:
-            first = max(self._earliest, start - LEAD_FRAMES)
+            first = max(self._earliest, min(start - LEAD_FRAMES, lead))
             self._readings = Readings(self._stages.reader, self._ring, first)
         if self._floor:
             self._floor.start()
@@ -117,12 +126,14 @@ class Turn:
         for listener in (self._transcript, self._readings):
             if listener:
                 listener.resume(self.end, start)
-        self.end, self.pause = start, None
+        self.end, self.pause, self.told = start, None, None
 
     def extend_speech(self, stop: int) -> None:
         for index in range(self.end, stop):
             self.prosody.add_speech(self._ring.level(index))
         self.end = stop
+        if stop > self._told_until:
+            self.told = None
 
     def ask(self) -> None:
         """Put this frame's questions to the slow stages."""
@@ -147,19 +158,22 @@ class Turn:
     def read(self, voice_starting: bool) -> None:
         """Give the reader its turn, after the recogniser, whose words it starts from."""
         if self._readings:
-            paused = self.pause is not None and not voice_starting
+            paused = self.pause is not None and not (voice_starting or self.is_noise or self.told)
             self._readings.step(self.end, paused, self.words.heard, self.expected)
 
     def finish_reading(self) -> None:
         if self._readings:
             self._readings.finish(self.end, self.words.heard, self.expected, self._cut_off)
 
-    def row(self, question: Question, context: Context) -> Row:
-        words = self.words.at_pause(*context.understanding(self.words.heard))
+    def row(self, question: Question, context: Context, encoded: Vector | None) -> Row:
+        guess = self.words.heard
+        words = self.words.at_pause(
+            *context.understanding(guess), self._stages.sentence(guess.words)
+        )
         return Row(
             question.sound,
             np.array(words, np.float32) if self._words_on_time else None,
-            question.encoder() if question.encoder else None,
+            encoded,
         )
 
     def floor_judged(self, heard: Heard) -> bool:

@@ -3,7 +3,8 @@
 Categories are closed word lists, so they mean the same under any recogniser or domain.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
 from turnkeeper.words.heard import Heard, Parse
 
@@ -32,15 +33,34 @@ _NAMES = (*_LISTS, "content")
 
 CATEGORIES = tuple(f"has_{name}" for name in _NAMES)
 FINAL_WORD = (*(f"last_is_{name}" for name in _NAMES), "ending_likelihood", "word_stability")
+SENTENCE = ("sentence_odds",)
+# The same of the reader's words, and its own odds of what follows. They come later in the pause.
+READING = (
+    "reading_sentence",
+    "reading_full_stop",
+    "reading_question",
+    "reading_comma",
+    "reading_word",
+)
 WORD_COUNT = ("words", "new_words")
 UNDERSTANDING = ("slots", "parse_unfinished", "parse_extendable", "parse_finished")
 UNDERSTANDING_CHANGE = ("slots_changed", "parse_changed")
 
+_ACKNOWLEDGEMENTS = re.compile(
+    "(([aeu]?[hm]+|uh?huh|huh|aha|oh|yeah|yea|yah|ya|yes|yep|yup|okay|ok|kay|right|all right"
+    "|alright|sure|i see|got it|cool|good|nice|wow) )+"
+)
+UNSURE = -2.5  # log odds of an end, where the sentence model has no answer
 _RECENT = 8  # words. Over a long turn every category would be present
 
 
 def category(word: str) -> str:
     return _CATEGORY.get(word.rstrip("."), "content")
+
+
+def acknowledges(words: Sequence[str]) -> bool:
+    """Whether they only show that the person is listening."""
+    return bool(_ACKNOWLEDGEMENTS.fullmatch("".join(f"{word} " for word in words)))
 
 
 class TurnWords:
@@ -56,8 +76,10 @@ class TurnWords:
         self._stability += 0.3 * (kept - self._stability)
         self.heard = heard
 
-    def at_pause(self, slots: Mapping[str, str], parse: Parse) -> list[float]:
-        """The five groups above, in order. `slots` and `parse` may be the app's own."""
+    def at_pause(
+        self, slots: Mapping[str, str], parse: Parse, sentence: float | None
+    ) -> list[float]:
+        """The groups above but `READING`, in order. `slots` and `parse` may be the app's own."""
         words = self.heard.words
         recent = [category(word) for word in words[-_RECENT:]]
         count_before, slots_before, parse_before = self._previous
@@ -75,4 +97,5 @@ class TurnWords:
             parse is Parse.FINISHED,
             slots != slots_before,
             parse is not parse_before,
+            UNSURE if sentence is None else sentence,
         ]

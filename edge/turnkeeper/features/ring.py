@@ -27,6 +27,10 @@ class FrameRing:
         self._verdicts = [_NOBODY] * size
         self._offset: float | None = None
 
+    @property
+    def oldest(self) -> int:
+        return max(self.count - self._size, 0)
+
     def resize(self, size: int) -> None:
         """Keep as much of the past as fits."""
         if size != self._size:
@@ -78,5 +82,5 @@ class FrameRing:
 
     def audio(self, start: int, stop: int) -> Samples:
         """A copy of frames `start` up to `stop`, as far back as the ring reaches."""
-        start = max(start, self.count - self._size, 0)
+        start = max(start, self.oldest)
         return self._audio.take(np.arange(start, stop), axis=0, mode="wrap").ravel()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from turnkeeper.features import lexical, prosody
 from turnkeeper.units import Vector
 
-# Sato's seven feature groups (§4.3).
+# Sato's seven feature groups (§4.3), and the sentence model.
 SOUND_GROUPS = {"duration": prosody.DURATION, "prosody": prosody.PROSODY}
 WORD_GROUPS = {
     "categories": lexical.CATEGORIES,
@@ -13,6 +13,7 @@ WORD_GROUPS = {
     "number of words": lexical.WORD_COUNT,
     "understanding state": lexical.UNDERSTANDING,
     "understanding state change": lexical.UNDERSTANDING_CHANGE,
+    "sentence model": lexical.SENTENCE,
 }
 SOUND = tuple(name for group in SOUND_GROUPS.values() for name in group)
 WORDS = tuple(name for group in WORD_GROUPS.values() for name in group)

@@ -95,7 +95,7 @@ class _Upgraded(Bundle):
     def __init__(self, stored: Bundle) -> None:
         self.label, self._stored, self._lender = stored.label, stored, _Shipped("lean")
         try:
-            self.manifest = upgraded(stored.manifest)
+            self.manifest = upgraded(stored.manifest, self._lender.manifest)
         except (KeyError, TypeError) as error:
             raise self.damaged(f"its manifest lacks {error}") from None
         self.files = tuple(dict.fromkeys((*stored.files, *BORROWED)))

@@ -1,6 +1,7 @@
 """The pretrained speech encoder, which describes the last seconds before a pause."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -27,17 +28,23 @@ def spectrogram(audio: Samples) -> Vector:
     return power
 
 
-class Encoder:
-    """Audio in, the scorers' `encoder_*` columns out. Without a projection, the raw features."""
+class Encoded(NamedTuple):
+    features: Vector  # the scorers' `encoder_*` columns; without a projection, the raw features
+    speech: float | None = None  # from the sound judge, if there is one: over 0 for speech
+    acknowledgement: float = 0.0  # from the same: over 0 if it is only "mm-hm", "yeah" or "okay"
 
-    def __init__(self, network: bytes | Path, projection: bytes | None) -> None:
+
+class Encoder:
+    def __init__(
+        self, network: bytes | Path, projection: bytes | None = None, judge: bytes | None = None
+    ) -> None:
         self._network = session(network)
         self._projection = session(projection) if projection else None
+        self._judge = session(judge) if judge else None
         self.width: int = (self._projection or self._network).get_outputs()[0].shape[-1]
 
-    def __call__(self, audio: Samples) -> Vector:
-        features = self._network.run(None, {"power": spectrogram(audio)})[0]
-        if self._projection:
-            features = self._projection.run(None, {"features": features})[0]
-        vector: Vector = features[0]
-        return vector
+    def __call__(self, audio: Samples) -> Encoded:
+        raw = {"features": self._network.run(None, {"power": spectrogram(audio)})[0]}
+        features = self._projection.run(None, raw)[0] if self._projection else raw["features"]
+        judged = self._judge.run(None, raw)[0][0].tolist() if self._judge else ()
+        return Encoded(features[0], *judged)

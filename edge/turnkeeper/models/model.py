@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +12,26 @@ from turnkeeper.features.row import LEVELS, Row
 from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.encoder import Encoder
 from turnkeeper.models.floor import FloorJudge, load_floor
-from turnkeeper.models.overlap import Overlap
 from turnkeeper.models.scorers import Score, Scorer, best_score
+from turnkeeper.models.sentence import Sentences
 from turnkeeper.models.thresholds import Thresholds
 from turnkeeper.runtime import Session, session
 from turnkeeper.tuning import tuned
 from turnkeeper.units import FRAME
 from turnkeeper.voice.activity import VoiceActivity, VoiceModel, VoiceThresholds
+from turnkeeper.words.domain.parser import Parser
+from turnkeeper.words.domain.spoken import spoken
+from turnkeeper.words.heard import Heard
 from turnkeeper.words.language import Language
 from turnkeeper.words.reader.reader import Reader
 from turnkeeper.words.reading import Passage
 
 VOICE, ENCODER, PROJECTION = "models/voice.onnx", "models/encoder.onnx", "models/projection.onnx"
 FLOOR, POLICY = "models/floor.onnx", "models/policy.onnx"
-OVERLAP = "models/overlap.onnx"
+JUDGE = "models/judge.onnx"
 READER = "models/reader-encoder.onnx", "models/reader-decoder.onnx", "models/reader-tokens.txt"
+SENTENCE, SENTENCE_WORDS = "models/sentence.onnx", "models/sentence-words.txt"
+_GROUPS = re.compile(r"\d{3,}(\)?[ -]\d+)+|\d{6,}")  # of a phone number, said digit by digit
 _TOLERANCE = 1e-2  # log odds; processors round differently, by far less than this
 
 
@@ -54,7 +60,7 @@ class Model:
         self.language = Language.load(bundle.contents("recogniser/"), domain) if words else None
         try:
             self.voice = load_voice(bundle)
-            self._overlap = session(bundle.read(OVERLAP))
+            self.sentence = Sentences(bundle.read(SENTENCE), bundle.read(SENTENCE_WORDS))
             self.thresholds = Thresholds(bundle.manifest["thresholds"])
             self.encoder = self._load_encoder()
             self.reader = self._load_reader()
@@ -69,20 +75,25 @@ class Model:
             raise
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise bundle.damaged(f"{type(error).__name__} {error}") from error
+        grammar = self.language.grammar if self.language else None
+        self._parser = Parser(grammar) if grammar else None
         self.slot_names = self.language.slot_names if self.language else ()
 
     def without_words(self) -> "Model":
         """The same model for another language. A copy shares the networks; a load would not."""
         wordless = copy.copy(self)
         wordless.language, wordless.reader, wordless.slot_names = None, None, ()
+        wordless._parser = None
         return wordless
 
     @property
     def has_domain(self) -> bool:
         return bool(self.language and self.language.grammar)
 
-    def overlap_judge(self) -> Overlap:
-        return Overlap(self._overlap)
+    def understand(self, text: str, expected: str | None) -> Heard:
+        """Somebody else's transcript, as our recogniser would give it."""
+        words = spoken(_GROUPS.sub(lambda found: " ".join(re.findall(r"\d", found[0])), text))
+        return self._parser.read(words, expected) if self._parser else Heard(words)
 
     def floor_judge(self) -> FloorJudge | None:
         """A new stream's judge of when to take the floor, if the domain or bundle asks for one."""
@@ -105,7 +116,7 @@ class Model:
         """The wrong network fails here, and not at somebody's first words."""
         silence = np.zeros(FRAME, np.float32)
         VoiceActivity(self.voice)(silence, 0.0)
-        self.overlap_judge().hear(np.tile(silence, 3))
+        self.sentence(["yes"])
         if self.encoder:
             self.encoder(silence)
         if self.reader:
@@ -121,8 +132,11 @@ class Model:
     def _load_encoder(self) -> Encoder | None:
         if ENCODER not in self.bundle.files:
             return None
-        projection = self.bundle.read(PROJECTION) if PROJECTION in self.bundle.files else None
-        return Encoder(self.bundle.source(ENCODER), projection)
+        more = (
+            self.bundle.read(name) if name in self.bundle.files else None
+            for name in (PROJECTION, JUDGE)
+        )
+        return Encoder(self.bundle.source(ENCODER), *more)
 
     def _load_scorer(self, level: str) -> Scorer:
         """Each level carries a few feature rows, and must score them as the laptop did."""

@@ -30,23 +30,6 @@ class Lean:
         return Lean(self.evidence + other.evidence, max(self.listening, other.listening))
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
-    """What the context adds to the models' evidence, in their log odds."""
-
-    parses: Mapping[str, Lean] = field(default_factory=dict)  # by the parser's state
-    kinds: Mapping[str, Lean] = field(default_factory=dict)  # by what was asked
-    one_word: Mapping[str, float] = field(default_factory=dict)  # after `yes_no`, by its category
-    leading_on: float = 0.0  # after "the", "and" or "um", with no domain
-    slot_awaited: float = 0.0  # the slot that was asked for is still empty
-    slot_given: float = 0.0
-    number_given: float = 0.0  # a number has all the digits of a phone number
-    cut_in: float = 0.0  # for each time that this person went on after a `respond`
-    per_hold_second: float = 0.0  # whoever has paused long in this turn may well do so again
-    stirring: float = 0.0  # while a breath or a faint sound is heard
-    backchannel: float = -math.inf  # one fits only below this evidence
-
-
 class Curve:
     """Straight lines between points, level beyond the ends."""
 
@@ -64,6 +47,44 @@ class Curve:
             return self._ys[min(right, len(self._xs) - 1)]
         share = (x - self._xs[right - 1]) / (self._xs[right] - self._xs[right - 1])
         return self._ys[right - 1] + share * (self._ys[right] - self._ys[right - 1])
+
+
+_NOTHING = Curve([[0, 0]])
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """From the sentence model's log odds of an end, to a `Lean`."""
+
+    evidence: Curve = _NOTHING
+    listening: Curve = _NOTHING
+
+    def lean(self, odds: float | None) -> Lean:
+        return Lean() if odds is None else Lean(self.evidence(odds), self.listening(odds))
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What the context adds to the models' evidence, in their log odds."""
+
+    parses: Mapping[str, Lean] = field(default_factory=dict)  # by the parser's state
+    kinds: Mapping[str, Lean] = field(default_factory=dict)  # by what was asked
+    one_word: Mapping[str, float] = field(default_factory=dict)  # after `yes_no`, by its category
+    guessed: Wording = Wording()  # for PocketSphinx's words
+    read: Wording = Wording()  # for the reader's
+    told: Wording = Wording()  # for the app's
+    trust: Curve = _NOTHING  # the share of `read` that counts, by the reader's confidence
+    marks: Mapping[str, Curve] = field(default_factory=dict)  # by its odds of a comma, and so on
+    slot_awaited: float = 0.0  # the slot that was asked for is still empty
+    slot_given: float = 0.0
+    number_given: Lean = Lean()  # a number has all the digits of a phone number
+    cut_in: float = 0.0  # for each time that this person went on after a `respond`
+    per_hold_second: float = 0.0  # whoever has paused long in this turn may well do so again
+    stirring: float = 0.0  # while a breath or a faint sound is heard
+    likely_speech: float = 0.0  # from the sound judge: enough to interrupt the device
+    surely_speech: float = 0.0  # the same of a doubtful voice; and no later noise voids the turn
+    read_word: Curve = _NOTHING  # the reader's say against that judge's, by its confidence
+    backchannel: float = -math.inf  # one fits only below this evidence
 
 
 class Thresholds:

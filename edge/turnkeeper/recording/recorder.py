@@ -26,6 +26,7 @@ _WAITING_TAKES, _WAITING_BYTES = 4, 16 << 20  # for a slow card; more are droppe
 _PRUNE_SECONDS = 600.0
 _STANDING = {  # commands that may come before the turn that they bear on
     "expect": "expect",
+    "asked": "asked",
     "understood": "understood",
     "listen": "listen",
     SpeakingStarted.command: "speaking",

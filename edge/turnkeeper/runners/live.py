@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from concurrent.futures import wait as wait_for
 from functools import partial
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ import numpy as np
 from turnkeeper import memory
 from turnkeeper.engine.stages import Answer, FloorStage, Pending, Stages, Wait
 from turnkeeper.features.row import Row
-from turnkeeper.models.encoder import WINDOW_FRAMES
+from turnkeeper.models.encoder import WINDOW_FRAMES, Encoded
 from turnkeeper.models.model import Model
 from turnkeeper.models.scorers import Score
 from turnkeeper.runners.clock import Clock
@@ -21,9 +21,9 @@ from turnkeeper.runners.meter import BUDGETS, SHEDDABLE, Meter
 from turnkeeper.runners.pool import Lease, RecogniserPool
 from turnkeeper.runners.shedding import Ladder
 from turnkeeper.runners.threads import Threads
-from turnkeeper.units import FRAME, RATE, Samples, Vector, seconds
+from turnkeeper.units import FRAME, RATE, Samples, seconds
 from turnkeeper.voice.activity import VoiceActivity
-from turnkeeper.voice.verdict import Voice
+from turnkeeper.voice.verdict import Output, Voice
 from turnkeeper.words.heard import Heard, Speech
 from turnkeeper.words.reading import Passage, Reading
 
@@ -85,7 +85,7 @@ class LiveStream:
         self._voice = VoiceActivity(model.voice)
         self._lease = live.recognisers.lease() if live.recognisers else None
         self._transcribing: Lease | None = None  # the lease, while it has all of the open turn
-        self._encoding: Future[Vector] = Future()
+        self._encoding: Future[Encoded] = Future()
         judge = model.floor_judge()
         self.stages = Stages(
             voice=self._frame,
@@ -93,7 +93,8 @@ class LiveStream:
             score=self._score,
             words=self._ask_words if model.language else None,
             encoder=self._ask_encoder if model.encoder else None,
-            overlap=model.overlap_judge,
+            sentence=model.sentence,
+            understand=model.understand,
             floor=_Floor(judge, self._run_model) if judge else None,
             reader=self._ask_reader if model.reader else None,
             has_domain=model.has_domain,
@@ -113,12 +114,12 @@ class LiveStream:
         if lease:
             lease.release()
 
-    def _frame(self, frame: Samples, level: float) -> Voice:
+    def _frame(self, frame: Samples, level: float, output: Output) -> Voice:
         self._meter.frames += 1
         self._clock.tick()
         if self._ladder.shed:
             self._ladder.tick()
-        return self._voice(frame, level)
+        return self._voice(frame, level, output)
 
     def _ask_words(self, speech: Speech) -> Answer[Heard]:
         if speech.first and self._live.recognisers:
@@ -153,7 +154,7 @@ class LiveStream:
 
         return collect
 
-    def _ask_encoder(self, audio: Samples) -> Answer[Vector]:
+    def _ask_encoder(self, audio: Samples) -> Answer[Encoded]:
         self._encoding.cancel()  # of a pause that is over
         encoder = self._live.model.encoder
         if not (encoder and self._ladder.allows("encoder")):
@@ -215,6 +216,6 @@ def _done(future: Future[Result], deadline: float) -> bool:
 def _result(future: Future[Result], deadline: float) -> Result | None:
     try:
         return future.result(max(deadline - time.monotonic(), 0))
-    except TimeoutError:
+    except (TimeoutError, CancelledError):
         future.cancel()
         return None

@@ -24,6 +24,7 @@ from turnkeeper.units import RATE, Samples
 # What undoes each command that stands, when its client has gone.
 _LAPSES: dict[type[commands.Command], commands.Command] = {
     commands.Expect: commands.Expect(None),
+    commands.Asked: commands.Asked(""),
     commands.Understood: commands.Understood(None),
     commands.Bid: commands.Bid(None),
     commands.SpeakingStarted: commands.SpeakingDone(),

@@ -137,7 +137,9 @@ def _add_papers(
     from turnkeeper_export.training.pause.collect import collect
 
     notes = []
-    found["sato"] = sato.tables(collect(model, turns, CachedRows.of(model.runner().model, cache)))
+    found["sato"] = sato.tables(
+        collect(model, turns, CachedRows.of(model.runner().model, cache, read=True))
+    )
     if found["sato"]:
         tables |= sato.as_tables(found["sato"])
     else:

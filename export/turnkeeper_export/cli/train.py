@@ -77,6 +77,13 @@ def _refit(draft: "Draft", start: "Model", rows: "Rows", minutes: float) -> bool
 
     print("Found {} holds and {} ends".format(*refit.examples(rows)), flush=True)
     if wanted := refit.minutes_wanted(rows, minutes):
+        enough_ends = refit.examples(rows)[1] >= refit.LEAST_EXAMPLES
+        if enough_ends and (sooner := refit.refit_waits(draft, start, rows)):
+            print(
+                "Too few holds to refit the models, so only the waits were fitted: respond comes "
+                "{:.2f} s sooner and turn_end {:.2f} s, at no more cut-ins.".format(*sooner)
+            )
+            return True
         print(
             f"Too little to learn from: it takes {refit.LEAST_EXAMPLES} of each. "
             f"Record about {wanted} more minutes."

@@ -1,14 +1,24 @@
 """What a step of the recipe is given, and what it gives back."""
 
 import math
+import pickle
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from numpy.random import Generator
+
+from turnkeeper import durable
 from turnkeeper.models.bundle import FOLDERS, write_bundle
 from turnkeeper_export.corpus.turns import CorpusTurn, read_corpora, select
+from turnkeeper_export.synthetic.cast import Cast
+from turnkeeper_export.synthetic.scenes import Scenery
+from turnkeeper_export.synthetic.short_sounds import ShortSounds
 from turnkeeper_export.work import ModelName
+
+Kept = TypeVar("Kept")
 
 
 @dataclass
@@ -34,6 +44,17 @@ class Build:
     def turns(self) -> list[CorpusTurn]:
         """No step ever sees a `dev` speaker."""
         return select(read_corpora([self.corpora]), "train")
+
+    def cast(self, rng: Generator) -> Cast:
+        short = self.kept("short-sounds", lambda: ShortSounds(self.turns, "train"))
+        return Cast(self.turns, Scenery(self.corpora, testing=False), short, rng)
+
+    def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
+        """What took long to make stays in the work folder, in case the step is broken off."""
+        if not (path := self.work / f"{name}.pickle").exists():
+            durable.write(path, pickle.dumps(make()), 0o644)
+        result: Kept = pickle.loads(path.read_bytes())
+        return result
 
     def scaled(self, count: int) -> int:
         """Of scenes, examples or passes over them."""

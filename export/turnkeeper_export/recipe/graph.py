@@ -7,6 +7,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 Shape = Sequence[int | str]
+_LSTM_WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 
 
 class Graph:
@@ -42,21 +43,22 @@ class Graph:
         sums = self("Cast", self("MatMulInteger", quantised, weights, zero), to=TensorProto.FLOAT)
         return self("Mul", sums, self("Mul", step, steps))
 
-    def gru(self, steps: str, state: str, weights: Mapping[str, np.ndarray]) -> str:
-        """The state after `steps`. The weights are laid out as PyTorch's, and named as its."""
+    def dense(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
+        return self("Gemm", x, weight.T, bias)
 
-        def gates(name: str) -> np.ndarray:  # torch orders them reset, update, new
-            reset, update, new = np.split(weights[name], 3)
-            return np.concatenate([update, reset, new])[None]
-
-        biases, start = (
-            np.hstack([gates("bias_ih"), gates("bias_hh")]),
-            self("Unsqueeze", state, [0]),
+    def lstm(
+        self, x: str, hidden: str, cell: str, weights: Mapping[str, np.ndarray], names: str
+    ) -> list[str]:
+        """The next hidden and cell. The weights are PyTorch's, named by the pattern `names`."""
+        own = {part: weights[names.format(part)] for part in _LSTM_WEIGHTS}
+        matrix, units = np.hstack([own["weight_ih"], own["weight_hh"]]), own["weight_hh"].shape[1]
+        gates = self.dense(
+            self("Concat", x, hidden, axis=1), matrix, own["bias_ih"] + own["bias_hh"]
         )
-        operands = steps, gates("weight_ih"), gates("weight_hh"), biases, "", start
-        units = weights["weight_hh"].shape[1]
-        _, last = self.many(2, "GRU", *operands, hidden_size=units, linear_before_reset=1)
-        return self("Squeeze", last, [0])
+        keep, forget, _, show = self.many(4, "Split", self("Sigmoid", gates), axis=1, num_outputs=4)
+        fresh = self("Tanh", self("Slice", gates, [2 * units], [3 * units], [1]))
+        cell = self("Add", self("Mul", forget, cell), self("Mul", keep, fresh))
+        return [self("Mul", show, self("Tanh", cell)), cell]
 
     def model(self, inputs: dict[str, Shape], outputs: dict[str, tuple[str, Shape]]) -> bytes:
         for name, (value, _) in outputs.items():

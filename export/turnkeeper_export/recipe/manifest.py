@@ -5,52 +5,56 @@ from typing import Any
 from turnkeeper.features.row import LEVELS
 from turnkeeper.models.bundle import FOLDERS
 from turnkeeper.models.formats import FORMAT
-from turnkeeper.models.model import ENCODER, PROJECTION, READER, scorer_files
+from turnkeeper.models.model import ENCODER, JUDGE, PROJECTION, READER, scorer_files
+from turnkeeper_export.recipe import credits
 from turnkeeper_export.recipe.build import Made
 
 # `VoiceThresholds` and `Rules` say what each of these means.
-VOICE = {"start": 0.0, "stop": -0.6, "sure": 3.2, "soon": 0.0, "background": -3.0}
-RULES = {
+VOICE = {"start": 0.0, "stop": -0.6, "likely": 2.7, "sure": 4.0, "soon": -0.5, "hum": -0.7}
+VOICE |= {"cancelled": 0.7}
+_OUTLAST = 1.9  # seconds: longer than nearly every pause inside a turn
+RULES: dict[str, Any] = {
     "parses": {  # "unfinished" is no lower because a misheard end also looks so
-        "unfinished": {"evidence": -4.0, "listening": 1.7},
+        "unfinished": {"evidence": -4.0, "listening": _OUTLAST},
         "extendable": {"evidence": 1.5},
         "finished": {"evidence": 3.0},
     },
-    "kinds": {  # about two thirds of the shift that training speakers show for each
-        "yes_no": {"evidence": 0.5},
-        "number": {"evidence": -1.5, "listening": 1.4},
-        "spelling": {"evidence": -1.0, "listening": 1.4},
-        "address": {"evidence": -1.5, "listening": 1.4},
-        "place": {"evidence": 0.8},
-        "time": {"evidence": 0.8},
+    "kinds": {  # the recipe fits the evidence of those that the corpora have
+        "number": {"listening": _OUTLAST},
+        "spelling": {"listening": 1.4},
+        "address": {"listening": 1.4},
+        "list": {"evidence": -1.5, "listening": _OUTLAST},
+        "more": {"evidence": -0.5},
     },
     "one_word": {"filler": -1.0, "answer": 6.0, "other": 4.5},
-    "leading_on": -0.8,
+    "guessed": {"evidence": [[-8, -0.8], [-4, 0]]},
+    "read": {
+        "evidence": [[-8, -1.5], [-3, 0], [1, 0.4]],
+        "listening": [[-4.0, 1.8], [-2.8, 0]],
+    },
+    "told": {
+        "evidence": [[-6, -3], [-3.5, 0], [-2.5, 1.5]],
+        "listening": [[-4, _OUTLAST], [-3, 0]],
+    },
+    "trust": [[-0.7, 0], [-0.45, 1]],
     "slot_awaited": -1.0,
     "slot_given": 1.5,
-    "number_given": 1.0,
+    "number_given": {"evidence": 1.0, "listening": 1.4},
     "cut_in": -0.5,
     "per_hold_second": -0.6,
     "stirring": -2.0,
+    "likely_speech": 0.3,
+    "surely_speech": 0.9,
+    "read_word": [[-0.7, 0], [-0.2, 1]],
     "backchannel": -2.0,
 }
 
-# Evidence is the log odds that a turn is finished. The curves were chosen on held-out scores of
-# training speakers; docs/architecture.md says how they are used.
+# Evidence is the log odds that a turn is finished. The recipe fits the curves from it to the waits.
 THRESHOLDS = {
     "timer_evidence": 0.0,
-    "action": [[-3.5, 1.7], [-2.0, 1.1], [0.0, 0.45], [1.0, 0.24], [2.0, 0.14], [2.5, 0.12]],
-    "listening": [
-        [-3.0, 1.8],
-        [-1.0, 1.1],
-        [0.0, 0.8],
-        [1.0, 0.58],
-        [2.0, 0.45],
-        [4.0, 0.4],
-        [7.0, 0.25],
-    ],
-    # It climbs fast at the top: an unfamiliar kind of speech gets less evidence throughout.
-    "boost": [[0, -4.5], [0.125, -2.7], [0.375, -0.5], [0.5, 0.4], [0.625, 1.1], [0.75, 2], [1, 5]],
+    "action": [[0, 0.5]],
+    "listening": [[0, 0.8]],
+    "boost": [[0, 0]],
     "shortest": [[0.0, 0.85], [0.125, 0.0]],
     "longest": [[0.875, 1.7], [1.0, 0.13]],
     "rules": RULES,
@@ -63,26 +67,10 @@ SHARES = {
     "dictation": 0.5,
     "spelling": 0.4,
     "coffee": 0.35,
+    "languages": 1.0,
     "hesitations": 0.15,
 }
 
-CREDITS = [
-    "CMU GetGoing (Mehri, Black and Eskenazi): Carnegie Mellon University's licence",
-    "speechocean762 (Zhang et al.): CC BY 4.0",
-    "alphanumeric-audio-dataset (Sakshee Patil): MIT",
-    "AN4 (Carnegie Mellon University): BSD-style",
-    "speech-to-intent-benchmark (Picovoice): Apache-2.0",
-    "SpeechBrain's noise samples: Apache-2.0",
-    "IR-Library (itsmusician): MIT",
-    "SLURP (Bastianelli et al.): CC BY 4.0",
-    "ARL-SCOUT (US Army Research Laboratory): CC0",
-    "Silero VAD (Silero Team): MIT",
-    "Piper voices ljspeech, john and cori: trained on public-domain recordings",
-]
-DEFAULT_CREDITS = [
-    "Whisper base.en's encoder (OpenAI): MIT",
-    "Moonshine tiny (Useful Sensors): MIT",
-]
 
 CHOSEN = {"format": FORMAT, "voice": VOICE, "thresholds": THRESHOLDS, "shares": SHARES}
 
@@ -91,12 +79,16 @@ def of_bundle(name: str, made: Made) -> dict[str, Any]:
     """`default` lists every file, and `lean` all that it can use without the encoder or reader."""
     levels = [level for level, parts in LEVELS.items() if name != "lean" or "encoder" not in parts]
     unused = {file for level in LEVELS if level not in levels for file in scorer_files(level)}
-    unused |= {ENCODER, PROJECTION, *READER} if name == "lean" else set()
+    unused |= {ENCODER, PROJECTION, JUDGE, *READER} if name == "lean" else set()
     misranked = made.manifest["metrics"]["misranked"]
+    fitted, kinds = made.manifest["fitted"][name], dict(RULES["kinds"])
+    kinds |= {kind: kinds.get(kind, {}) | {"evidence": by} for kind, by in fitted["kinds"].items()}
+    rules = RULES | {"kinds": kinds, "marks": fitted["marks"]}
     return made.manifest | {
+        "thresholds": THRESHOLDS | fitted["curves"] | {"rules": rules},
         "name": name,
         "files": sorted(file for file in made.files.keys() - unused if file.startswith(FOLDERS)),
         "levels": {level: made.manifest["levels"][level] for level in levels},
         "metrics": {"misranked": {level: misranked[level] for level in levels}},
-        "credits": CREDITS + DEFAULT_CREDITS * (name != "lean"),
+        "credits": credits.BOTH + credits.DEFAULT * (name != "lean"),
     }

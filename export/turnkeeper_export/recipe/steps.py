@@ -16,10 +16,12 @@ STEPS = {  # the module whose `make` it is
     "acoustic": "recogniser.acoustic.build",
     "reader": "reader.build",
     "voice": "voice.head",
-    "overlap": "overlap.network",
+    "sentence": "sentence.network",
     "encoder": "pause.whisper",
+    "judge": "judge",
     "pause": "pause.scorers",
     "floor": "floor",
+    "credits": "credits",
 }
 _MANIFEST = "manifest.json"
 

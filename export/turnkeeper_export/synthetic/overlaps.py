@@ -16,29 +16,31 @@ from turnkeeper.audio.resampler import Resampler
 from turnkeeper.audio.speaker import SLIP
 from turnkeeper.units import RATE, Samples
 from turnkeeper_export.corpus.turns import CorpusTurn, by_corpus, read_corpora, select
-from turnkeeper_export.synthetic import short_sounds as sounds
+from turnkeeper_export.synthetic import throat
 from turnkeeper_export.synthetic.scenes import Scenery, looped, scaled
+from turnkeeper_export.synthetic.short_sounds import VOICES, ShortSounds, say, trimmed
 
 PERSON_RMS, NOISE_RMS = 0.04, 0.0006  # at the microphone
 TRIAL, HEARD = 3, 1.5  # seconds: before and between the person's sounds, and the most of one
-UPSET_SECONDS = 20
 LONG_ENOUGH = 0.7  # seconds before any pause, for a turn to count as "speech"
 WORDS = {
     "stop, no, help": ("stop", "no", "help", "cancel", "pause", "wait"),
     "yes, yeah, okay": ("yes", "yeah", "okay", "sure"),
 }
-INTERRUPTING = ("speech", "speech, synthesised", "stop, no, help", "stop, synthesised")
+SYNTHESISED = {
+    "stop, synthesised": ("Stop.", "No.", "Wait."),
+    "yeah, okay, synthesised": ("Yeah.", "Okay."),
+}
+INTERRUPTING = ("speech", "stop, no, help", "stop, synthesised")
 SHARES = {
-    "speech": 0.4,
-    "speech, synthesised": 0.05,
-    "stop, no, help": 0.04,
-    "stop, synthesised": 0.05,
-    "yes, yeah, okay": 0.05,
-    "uh-huh, synthesised": 0.05,
-    "mm-hm, synthesised": 0.1,
-    "mm-hm, real larynx": 0.1,
-    "mm-hm, modelled": 0.04,
-    "cough": 0.12,
+    "speech": 0.3,
+    "stop, no, help": 0.1,
+    "stop, synthesised": 0.1,
+    "yes, yeah, okay": 0.12,
+    "yeah, okay, synthesised": 0.08,
+    "mm-hm, synthesised": 0.12,
+    "mm-hm, real larynx": 0.08,
+    "cough, laugh, sneeze": 0.1,
 }
 
 
@@ -46,7 +48,7 @@ SHARES = {
 class Talker:
     echo_db: float | None  # against the person, at the microphone; None if that cancels it
     cheap: bool = False  # the loudspeaker distorts, and its clock is 60 ppm off the microphone's
-    upset: bool = False  # every `UPSET_SECONDS` its volume and its delay change
+    upset: bool = False  # now and then its volume and its delay change
 
 
 @dataclass(frozen=True)
@@ -57,26 +59,31 @@ class Session:
 
 
 class Home:
-    shares = SHARES
-
     def __init__(self, corpora: Path, split: str) -> None:
         self.scenery = Scenery(corpora, testing=split == "dev")
         turns = select(read_corpora([corpora]), split)
         long = [turn for turn in turns if turn.speech[0][1] - turn.speech[0][0] >= LONG_ENOUGH]
         self._corpora = list(by_corpus(long).values())
-        self._recorded = sounds.short_sounds(split)
+        self._short = ShortSounds(turns, split)
+        bodily = [
+            clip
+            for kind in ("coughing", "laughing", "sneezing")
+            for clip in self.scenery.sounds[kind]
+        ]
+        self._recorded = {
+            "mm-hm, synthesised": self._short.hums,
+            "cough, laugh, sneeze": [trimmed(clip)[: int(HEARD * RATE)] for clip in bodily],
+        }
+        for kind, said_lines in SYNTHESISED.items():
+            self._recorded[kind] = say(VOICES[split][0], said_lines * 12)
         for kind, words in WORDS.items():
             said = [turn for turn in turns if (turn.text or "").lower() in words]
             self._recorded[kind] = [_opening(turn) for turn in said if not turn.holds]
 
         requests = (corpora / "text/assistant-requests.txt").read_text().splitlines()
         lines = iter(f"{line}." for line in requests if 25 < len(line) < 45)
-        self._recorded["speech, synthesised"], self._answers = [], []
-        for voice in sounds.VOICES[split]:
-            spoken = sounds.say(voice, [next(lines) for _ in range(24 if "/" in voice else 8)])
-            self._recorded["speech, synthesised"] += [each[: int(HEARD * RATE)] for each in spoken]
-            if "/" in voice:
-                self._answers.append(np.concatenate([np.pad(s, (0, RATE // 4)) for s in spoken]))
+        spoken = say(VOICES[split][0], [next(lines) for _ in range(24)])
+        self._answers = [np.concatenate([np.pad(line, (0, RATE // 4)) for line in spoken])]
         if split == "dev":
             self._answers.append(read(corpora / "noise/talk-radio.opus"))
 
@@ -84,14 +91,8 @@ class Home:
         """From its onset."""
         if recorded := self._recorded.get(kind):
             return recorded[rng.integers(len(recorded))]
-        if kind == "cough":
-            return sounds.cough(rng)
-        if kind == "mm-hm, modelled":
-            return sounds.hummed(sounds.buzz(rng), rng)
         if kind == "mm-hm, real larynx":
-            while (source := sounds.larynx(self._speech(rng))) is None:
-                pass
-            return sounds.hummed(source, rng)
+            return throat.hummed(self._short.larynx(rng), rng)
         return self._speech(rng)
 
     def _speech(self, rng: Generator) -> Samples:
@@ -103,31 +104,33 @@ class Home:
         microphone, reference = NOISE_RMS * rng.standard_normal(length, np.float32), None
         if device.echo_db is not None:
             answer = self._answers[rng.integers(len(self._answers))]
-            played = reference = scaled(looped(answer, length, rng), 0.08)
-            if device.cheap:
-                played = Resampler(RATE, RATE + 1).push(np.tanh(2 * played))[:length]
-            card_delay = int(rng.integers(RATE // 20, RATE // 7))
-            delayed = np.pad(played, (card_delay, RATE))[:length]
-            level = PERSON_RMS * 10 ** (device.echo_db / 20)
-            echo = scaled(self.scenery.room(delayed, rng), level)
-            microphone += _upset(echo, rng) if device.upset else echo
+            reference = scaled(looped(answer, length, rng), 0.08)
+            microphone += echo_of(reference, device, self.scenery, rng)
         onsets = [] if alone else range(TRIAL, seconds, TRIAL)
-        kinds, shares = list(self.shares), list(self.shares.values())
+        kinds, shares = list(SHARES), list(SHARES.values())
         made = [(at, str(rng.choice(kinds, p=shares))) for at in onsets]
         for onset, kind in made:
             sound = np.pad(scaled(self.sound(kind, rng), PERSON_RMS), (0, RATE))
-            microphone[onset * RATE :][: len(sound)] += self.heard(sound, rng)
+            microphone[onset * RATE :][: len(sound)] += self.scenery.room(sound, rng)
         return Session(microphone, reference, made)
 
-    def heard(self, sound: Samples, rng: Generator) -> Samples:
-        """The person's sound at the microphone."""
-        return self.scenery.room(sound, rng)
+
+def echo_of(
+    played: Samples, device: Talker, scenery: Scenery, rng: Generator, upset_seconds: int = 20
+) -> Samples:
+    """What comes back to the microphone."""
+    length = len(played)
+    if device.cheap:
+        played = Resampler(RATE, RATE + 1).push(np.tanh(2 * played))[:length]
+    delayed = np.pad(played, (int(rng.integers(RATE // 20, RATE // 7)), RATE))[:length]
+    echo = scaled(scenery.room(delayed, rng), PERSON_RMS * 10 ** ((device.echo_db or 0) / 20))
+    return _upset(echo, upset_seconds * RATE, rng) if device.upset else echo
 
 
-def _upset(echo: Samples, rng: Generator) -> Samples:
+def _upset(echo: Samples, period: int, rng: Generator) -> Samples:
     """Between two answers, two clocks slip apart by a few samples; `Track` mends 24 ms at once."""
     changed = echo.copy()
-    for at in range(UPSET_SECONDS * RATE, len(echo), UPSET_SECONDS * RATE):
+    for at in range(period, len(echo), period):
         late = round(SLIP ** rng.random())
         changed[at:] = echo[at - late : -late] * 10 ** (rng.uniform(-6, 6) / 20)
     return changed

@@ -12,6 +12,7 @@ from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.model import load_voice
 from turnkeeper.units import FRAME, Samples, seconds
 from turnkeeper.voice.activity import VoiceActivity, VoiceModel
+from turnkeeper.voice.verdict import Voice
 from turnkeeper_export.corpus.labelling.turns import PROOF_SECONDS
 from turnkeeper_export.corpus.turns import Span
 
@@ -27,7 +28,7 @@ def find_speech(blocks: Iterable[Samples]) -> tuple[list[Span], float]:
         for frame in pending[:whole].reshape(-1, FRAME):
             heard = voice(*ring.push(frame))
             in_turn = bool(speech) and seconds(ring.count) - speech[-1][1] < PROOF_SECONDS
-            if onset.hear(ring.count - 1, heard, in_turn):
+            if onset.hear(ring.count - 1, heard, Voice.DOUBTFUL if in_turn else Voice.LIKELY):
                 start = seconds(onset.start or 0)
                 if speech and start - speech[-1][1] < HOLD_SECONDS:
                     start = speech.pop()[0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turnkeeper.engine.turn import Decision, Pause
+from turnkeeper.engine.pause import Decision, Pause
 from turnkeeper.events import Event, Partial, TurnEnd
 from turnkeeper.features.row import LEVELS, level_names
 from turnkeeper.keeper import Keeper

@@ -8,6 +8,7 @@ from scipy.stats import beta
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.tree import DecisionTreeClassifier
 
+from turnkeeper.features.lexical import READING
 from turnkeeper.features.prosody import HOLD_SECONDS
 from turnkeeper.features.row import SOUND_GROUPS, WORD_GROUPS
 from turnkeeper_export.training.pause.rows import Rows
@@ -29,7 +30,8 @@ PAPER = {  # accuracies in its Tables 3 and 4
     "categories and understanding state only": 0.852,
     "understanding state only": 0.764,
 }
-_GROUPS = WORD_GROUPS | SOUND_GROUPS
+# The paper decides 0.75 s into a pause, by when our reader has answered too.
+_GROUPS = WORD_GROUPS | {"reader": READING} | SOUND_GROUPS
 LEAST = 2 * FOLDS  # holds, and ends
 _MOST_ROWS = 4000  # as many as the paper had; the 200 fits take some seconds
 _SPLIT_BITS = 15  # a split must save what it costs to name a feature and a threshold, or is pruned
@@ -65,6 +67,7 @@ def tables(rows: Rows) -> dict[str, Any] | None:
 
     def tree_on(groups: Sequence[str]) -> Figures:
         features = rows.columns([name for group in groups for name in _GROUPS[group]])
+        features = np.nan_to_num(features)  # a bundle may have no reader
         figures = scored(lambda weights: _held_out(features, ends, weights, folds))
         return figures | {"predicted": _predicted(features, ends)}
 
@@ -101,7 +104,7 @@ def as_tables(figures: dict[str, Any]) -> dict[str, list[list[str]]]:
             [
                 name if row else f"{name} (needs a domain)",
                 *(f"{row[key]:.1%}" if key in row else "-" for key in columns),
-                f"{PAPER[name]:.1%}",
+                f"{PAPER[name]:.1%}" if name in PAPER else "-",
             ]
             for name, row in table.items()
         ]

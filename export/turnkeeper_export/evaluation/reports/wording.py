@@ -35,6 +35,7 @@ _MEASURES = {
     "stretch_power": ("loudness since the last gap", " dB"),
     "stretch_power_delta": ("loudness against the stretch before", " dB"),
     "ending_likelihood": ("log10 chance that a sentence ends so", ""),
+    "sentence_odds": ("log odds that these words are a finished sentence", ""),
     "word_stability": ("steadiness of the recognised words", ""),
 }
 _CONTOURS = {

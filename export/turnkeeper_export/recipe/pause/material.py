@@ -48,7 +48,9 @@ def _thinned(turns: Sequence[CorpusTurn]) -> list[CorpusTurn]:
 
 
 def _copies(scenery: Path, model: ModelName, turn: CorpusTurn) -> Rows:
-    return Rows.join([audio_rows(model.runner(), *copy) for copy in copies(scenery, turn)])
+    """Only the clean copy is read: the few numbers that depend on the reader need no more."""
+    made = enumerate(copies(scenery, turn))
+    return Rows.join([audio_rows(model.runner(), *copy, read=not at) for at, copy in made])
 
 
 def copies(scenery: Path, turn: CorpusTurn) -> Iterator[tuple[CorpusTurn, Samples]]:

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 from sklearn.decomposition import PCA
 
-from turnkeeper.features.row import SOUND, WORDS, encoder_names
+from turnkeeper.features.row import encoder_names
 from turnkeeper_export.recipe.graph import Graph
 from turnkeeper_export.training.onnx_export import check_parity
 from turnkeeper_export.training.pause.rows import Rows
 
-COMPONENTS = 192
+COMPONENTS = 256
 _SAMPLE = 10_000
 
 
 def project(rows: Rows, weights: np.ndarray) -> tuple[bytes, Rows]:
     """Standardise, then PCA. Gives the ONNX model, and `rows` as they look after it."""
-    own = len(SOUND) + len(WORDS)
+    own = len(rows.names) - rows.encoder_width
     raw = rows.features[:, own:]
     sample = raw[np.random.default_rng(0).choice(len(raw), _SAMPLE, p=weights / weights.sum())]
     mean, deviation = sample.mean(0), sample.std(0) + 1e-6
@@ -30,5 +30,5 @@ def project(rows: Rows, weights: np.ndarray) -> tuple[bytes, Rows]:
     )
     table = (raw - mean) / deviation @ matrix.astype(np.float32)
     check_parity(model, "components", raw[:100], table[:100])
-    names = (*SOUND, *WORDS, *encoder_names(COMPONENTS))
+    names = (*rows.names[:own], *encoder_names(COMPONENTS))
     return model, replace(rows, names=names, features=np.hstack([rows.features[:, :own], table]))

@@ -1,37 +1,58 @@
-"""The shipped pause models: the encoder's projection, and an SVM and a tree for each level."""
+"""The shipped pause models: the encoder's projection, an SVM and a tree for each level, and the
+numbers that turn their evidence into waits."""
 
-import pickle
+from typing import Any
 
-from turnkeeper.features.row import LEVELS
+import numpy as np
+
+from turnkeeper.features.row import LEVELS, level_names
 from turnkeeper.models.model import PROJECTION
 from turnkeeper_export.corpus.turns import read_corpora
 from turnkeeper_export.recipe.build import Build, Made
-from turnkeeper_export.recipe.pause import material
+from turnkeeper_export.recipe.pause import material, rules
 from turnkeeper_export.recipe.pause.projection import project
 from turnkeeper_export.synthetic import hesitations
 from turnkeeper_export.training.draft import Draft
-from turnkeeper_export.training.pause.fit import balance
+from turnkeeper_export.training.pause.fit import balance, fit_level, folds
 from turnkeeper_export.training.pause.refit import fit_levels
 from turnkeeper_export.training.pause.rows import Rows
 
+_TIMED_BY = {
+    "default": "full",
+    "lean": "words",
+}  # the level to which each bundle's waits are fitted
+
 
 def make(build: Build) -> Made:
-    shares, rows = build.made.manifest["shares"], _raw_rows(build)
+    shares, rows = build.made.manifest["shares"], build.kept("pause-rows", lambda: _raw_rows(build))
     projection, rows = project(rows, balance(rows, shares))
     draft = Draft({"shares": shares, "levels": {}}, {PROJECTION: projection})
-    draft.manifest["metrics"] = {"misranked": fit_levels(draft, rows, list(LEVELS))}
+    stored = rows.only(level_names("full", rows.encoder_width))
+    draft.manifest["metrics"] = {"misranked": fit_levels(draft, stored, list(LEVELS))}
+    draft.manifest["fitted"] = {
+        name: _fitted(level, rows, shares) for name, level in _TIMED_BY.items()
+    }
     print(draft.manifest["metrics"])
     draft.check()
     return Made(draft.files, draft.manifest)
 
 
+def _fitted(level: str, rows: Rows, shares: dict[str, float]) -> dict[str, Any]:
+    rows = rows.where(rows.has_level(level))
+    weights, by_corpus = balance(rows, shares), np.unique(rows.corpus, return_inverse=True)[1]
+    unheard, familiar = (fit_level(level, rows, weights, fold) for fold in (by_corpus, folds(rows)))
+    # The engine has the scale of the second.
+    strange = (unheard.held_out - unheard.blend[2]) * familiar.blend[0] / unheard.blend[0]
+    strange += familiar.blend[2]
+    return {
+        "curves": rules.curves(rows, strange, familiar.held_out),
+        "marks": rules.marks(rows, strange, weights),
+        "kinds": rules.kind_shifts(rows, familiar.held_out),
+    }
+
+
 def _raw_rows(build: Build) -> Rows:
-    kept, spoken = build.work / "pause-rows.pickle", build.work / "hesitations"
-    if not (spoken / "turns.jsonl").exists():
+    if not ((spoken := build.work / "hesitations") / "turns.jsonl").exists():
         hesitations.synthesise(build.corpora / "text", spoken, build.effort)
-    if not kept.exists():
-        build.made.files.pop(PROJECTION, None)
-        turns = [*build.turns, *read_corpora([spoken])]
-        kept.write_bytes(pickle.dumps(material.gather(build.model(), turns, build.corpora)))
-    rows: Rows = pickle.loads(kept.read_bytes())
-    return rows
+    build.made.files.pop(PROJECTION, None)
+    return material.gather(build.model(), [*build.turns, *read_corpora([spoken])], build.corpora)

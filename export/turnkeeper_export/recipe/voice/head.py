@@ -1,116 +1,144 @@
-"""Trains the small recurrent head that turns Silero's state into "the near speaker is talking".
+"""Trains the small recurrent head that turns Silero's state into "the person is talking".
 
-Silero alone takes a television for the person and hears a room's echo as more speech. The head
-also sees levels, and has a second output: a breath or a first faint sound says that the person
-is about to go on.
+Silero alone takes a television, the device itself and some dogs for the person. The head also sees
+levels, the voice's timbre, and whether the device is playing. It has two more outputs: a breath
+says that the person is about to go on, and a hum is an "mm-hm".
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm import tqdm, trange
+from torch.nn.functional import binary_cross_entropy_with_logits, max_pool1d, pad
+from torch.nn.utils.rnn import pad_sequence
+from tqdm import tqdm
 
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.models.model import VOICE
-from turnkeeper.runtime import Session, session
-from turnkeeper.units import FRAME
-from turnkeeper.voice.activity import CONTEXT, VoiceActivity, VoiceModel, VoiceThresholds
-from turnkeeper.voice.gate import LEVEL_FEATURES
-from turnkeeper_export.corpus.turns import CorpusTurn, by_corpus
+from turnkeeper.runtime import session
+from turnkeeper.units import FRAME, frames
+from turnkeeper.voice.activity import CUES, VoiceActivity, VoiceModel, VoiceThresholds
 from turnkeeper_export.recipe.build import Build, Made
-from turnkeeper_export.recipe.graph import Graph
-from turnkeeper_export.recipe.voice.scenes import UNKNOWN, VOICES, Scene, make_scene
-from turnkeeper_export.recipe.voice.silero import HIDDEN, Weights, add_silero, load_weights
-from turnkeeper_export.synthetic.scenes import Scenery
+from turnkeeper_export.recipe.voice.network import (
+    INPUTS,
+    LEAST_WEIGHT,
+    OUTPUTS,
+    PRINT,
+    RECALLS,
+    UNITS,
+    voice_model,
+)
+from turnkeeper_export.recipe.voice.scenes import KINDS, Scene, Stage
+from turnkeeper_export.recipe.voice.silero import HIDDEN, Weights, load_weights
+from turnkeeper_export.synthetic.tracks import UNKNOWN
 
-_UNITS, _INPUTS = 48, HIDDEN + 1 + LEVEL_FEATURES
-_TURNS_PER_CORPUS, _SCENES, _EPOCHS, _BATCH = 900, 4500, 12, 32
+_SCENES, _EPOCHS, _BATCH = 16_000, 18, 48
+_WEIGHTS = (1.0, 0.7, 0.3)  # of each output's loss
+_HANDOVER = frames(1.0)  # after the device has played: these frames are few, and count threefold
+_BLOCK = 64  # frames
 Example = tuple[np.ndarray, np.ndarray]  # the head's inputs and labels, at the frames that it sees
 
 
 class Head(torch.nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, sample: np.ndarray) -> None:
+        """Its inputs are standardised by `sample`."""
         super().__init__()
-        self.mix = torch.nn.Linear(_INPUTS, _UNITS)
-        self.memory = torch.nn.GRU(_UNITS, _UNITS, batch_first=True)
-        self.out = torch.nn.Linear(_UNITS + 1, 2)
-        torch.nn.init.ones_(self.out.weight[:, -1])  # start from Silero's own answer
+        self.mean, self.scale = (
+            torch.tensor(sample.mean(0)),
+            torch.tensor(1 / (sample.std(0) + 0.3)),
+        )
+        self.mix = torch.nn.Linear(INPUTS, UNITS)
+        self.marks, self.heed = torch.nn.Linear(UNITS, PRINT), torch.nn.Linear(UNITS, len(RECALLS))
+        self.memory = torch.nn.LSTM(UNITS + PRINT, UNITS, batch_first=True)
+        self.out = torch.nn.Linear(UNITS + 1, OUTPUTS)
+        with torch.no_grad():
+            self.out.weight[:2, -1] = 0.5  # start from Silero's own answer
+            self.memory.get_parameter("bias_hh_l0")[UNITS : 2 * UNITS] = torch.linspace(
+                0, 5, UNITS
+            )  # forget slowly
 
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        state, rest = inputs[..., :HIDDEN], inputs[..., HIDDEN:]
-        state = torch.nn.functional.dropout(state, 0.25, self.training)
-        remembered, _ = self.memory(self.mix(torch.cat([state, rest], -1)).relu())
-        return self.out(torch.cat([remembered, rest[..., :1]], -1))
+    def forward(self, seen: torch.Tensor) -> torch.Tensor:
+        inputs = (seen - self.mean) * self.scale
+        if self.training:  # for a whole scene, so that it cannot know a recording by its state
+            inputs[..., :HIDDEN] *= (torch.rand(len(seen), 1, HIDDEN) > 0.15) / 0.85
+        mixed = self.mix(inputs).relu()
+        marks, weights = pad(self.marks(mixed), (0, 1), value=1), self.heed(mixed).sigmoid()
+        sums = (_fading_sums(marks * weights[..., at, None], r) for at, r in enumerate(RECALLS))
+        lasting, recent = (each[..., :-1] / (each[..., -1:] + LEAST_WEIGHT) for each in sums)
+        remembered, _ = self.memory(torch.cat([mixed, (lasting - recent).abs()], -1))
+        return self.out(torch.cat([remembered, seen[..., HIDDEN, None]], -1))
+
+    def weights(self) -> Weights:
+        own = {name: value.numpy().copy() for name, value in self.state_dict().items()}
+        own["mix.weight"] *= self.scale.numpy()
+        own["mix.bias"] -= own["mix.weight"] @ self.mean.numpy()
+        return own
+
+
+def _fading_sums(values: torch.Tensor, recall: float) -> torch.Tensor:
+    """`total = recall * total + value` along each sequence, a block at a time."""
+    ages = torch.arange(_BLOCK)[:, None] - torch.arange(-1, _BLOCK)
+    shares, sums = recall ** ages.clamp(min=0) * (ages >= 0), [torch.zeros_like(values[:, :1])]
+    for block in values.split(_BLOCK, 1):
+        length = block.shape[1]
+        sums.append(shares[:length, : length + 1] @ torch.cat([sums[-1][:, -1:], block], 1))
+    return torch.cat(sums[1:], 1)
 
 
 def make(build: Build) -> Made:
-    weights = load_weights(Path(str(files("pipecat.audio.vad.data") / "silero_vad.onnx")))
-    data = examples(weights, build.turns, Scenery(build.corpora, False), build.scaled(_SCENES))
-    return Made({VOICE: voice_model(weights, fit(data))})
+    silero = load_weights(Path(str(files("pipecat.audio.vad.data") / "silero_vad.onnx")))
+    data = build.kept("voice-examples", lambda: list(examples(silero, build)))
+    return Made({VOICE: voice_model(silero, fit(data).weights())})
 
 
-def examples(
-    weights: Weights, turns: Sequence[CorpusTurn], scenery: Scenery, count: int
-) -> list[Example]:
+def examples(silero: Weights, build: Build) -> Iterator[Example]:
     rng = np.random.default_rng(0)
-    spoken = [
-        (corpus[index], corpus[index].samples())
-        for corpus in by_corpus(turns).values()
-        for index in _mostly_with_holds(corpus, rng)
-    ]
-    network, made = session(voice_model(weights, None)), []
-    for _ in trange(count, desc="voice scenes", disable=None):
-        picks = [spoken[index] for index in rng.integers(len(spoken), size=VOICES)]
-        made.append(_example(network, make_scene(picks, scenery, rng)))
-    return made
+    stage = Stage(build.cast(rng), rng)
+    model = VoiceModel(session(voice_model(silero, None)), VoiceThresholds())
+    kinds = rng.choice(list(KINDS), build.scaled(_SCENES), p=list(KINDS.values()))
+    for kind in tqdm(kinds, desc="voice scenes", disable=None):
+        yield from _examples(model, stage.scene(kind))
 
 
-def _mostly_with_holds(corpus: Sequence[CorpusTurn], rng: np.random.Generator) -> np.ndarray:
-    """Only a hold shows what it sounds like when someone is about to go on."""
-    rank = rng.random(len(corpus)) / [1 + 4 * len(turn.holds) for turn in corpus]
-    return np.argsort(rank)[:_TURNS_PER_CORPUS]
+def _examples(model: VoiceModel, scene: Scene) -> Iterator[Example]:
+    """Runs the board's own code, so that the head trains on just the frames that pass the gate."""
+    ring, voice = FrameRing(4), VoiceActivity(model)
+    seen, indexes, rows, starts = voice.tensors["seen"], [], list[np.ndarray](), []
+    for index, output in enumerate(scene.outputs):
+        seen[0], afresh = np.nan, not voice.tensors["state"].any()
+        voice(*ring.push(scene.audio[index * FRAME : (index + 1) * FRAME]), output)
+        if not np.isnan(seen[0]):
+            starts += [len(rows)] * afresh
+            indexes.append(index)
+            rows.append(seen.astype(np.float16))
+    inputs, labels = np.array(rows), scene.labels[indexes].astype(np.float16)
+    yield from zip(np.split(inputs, starts[1:]), np.split(labels, starts[1:]), strict=True)
 
 
-def _example(network: Session, scene: Scene) -> Example:
-    """Runs the board's own code, so the head trains on just the frames that pass the gate."""
-    ring, voice = FrameRing(4), VoiceActivity(VoiceModel(network, VoiceThresholds()))
-    tensors, seen, rows = voice.tensors, [], []
-    for index in range(len(scene.labels)):
-        tensors["voice"][0] = np.nan
-        voice(*ring.push(scene.audio[index * FRAME : (index + 1) * FRAME]))
-        if not np.isnan(tensors["voice"][0]):
-            seen.append(index)
-            rows.append(
-                np.concatenate([tensors["state"][:HIDDEN], tensors["voice"][:1], tensors["levels"]])
-            )
-    return np.array(rows, np.float16), scene.labels[seen]
-
-
-def fit(data: Sequence[Example]) -> Head:
+def fit(data: Sequence[Example], epochs: int = _EPOCHS) -> Head:
     torch.manual_seed(0)
-    head, rng = Head(), np.random.default_rng(0)
+    torch.set_flush_denormal(True)  # what a memory cell has forgotten would slow every step
+    head = Head(np.concatenate([inputs for inputs, _ in data[::20]], dtype=np.float32))
     order = np.argsort([len(inputs) for inputs, _ in data])
     batches = np.array_split(order, len(order) // _BATCH)
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 8e-3, _EPOCHS * len(batches))
-    for batch in tqdm(rng.permutation(_EPOCHS * len(batches)), desc="voice head", disable=None):
+    steps = np.random.default_rng(0).permutation(epochs * len(batches))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 8e-3, len(steps), pct_start=0.1)
+    for step in tqdm(steps, desc="voice head", disable=None):
+        batch = [data[index] for index in batches[step % len(batches)]]
         inputs, labels = (
-            torch.nn.utils.rnn.pad_sequence(
-                [
-                    torch.from_numpy(data[index][part]).float()
-                    for index in batches[batch % len(batches)]
-                ],
-                batch_first=True,
-                padding_value=UNKNOWN,
-            )
-            for part in (0, 1)
+            pad_sequence(list(map(torch.from_numpy, part)), True, UNKNOWN).float()
+            for part in zip(*batch, strict=True)
         )
-        known = labels != UNKNOWN
-        losses = torch.nn.functional.binary_cross_entropy_with_logits(
-            head(inputs)[known], labels[known], reduction="sum"
+        weights = (labels != UNKNOWN) * torch.tensor(_WEIGHTS)
+        audible = pad(inputs[:, None, :, HIDDEN + CUES - 1], (_HANDOVER - 1, 0))
+        weights[..., 0] *= (
+            1 + 2 * max_pool1d(audible, _HANDOVER, 1)[:, 0] - 2 * audible[:, 0, _HANDOVER - 1 :]
+        )
+        losses = binary_cross_entropy_with_logits(
+            head(inputs), labels.clamp(min=0), weights, reduction="sum"
         )
         optimiser.zero_grad()
         (losses / (_BATCH * 300)).backward()
@@ -118,26 +146,3 @@ def fit(data: Sequence[Example]) -> Head:
         optimiser.step()
         schedule.step()
     return head.eval()
-
-
-def voice_model(weights: Weights, head: Head | None) -> bytes:
-    """Silero and the head as one graph. Without a head, both outputs are Silero's log odds."""
-    graph = Graph()
-    hidden, cell, memory = graph.many(3, "Split", "state", [HIDDEN, HIDDEN, _UNITS], axis=1)
-    odds, hidden, cell = add_silero(graph, weights, hidden, cell)
-    if head is None:
-        voice = graph("Concat", odds, odds, axis=1)
-    else:
-        own = {name: value.numpy() for name, value in head.state_dict().items()}
-        inputs = graph("Concat", hidden, odds, "levels", axis=1)
-        mixed = graph("Relu", graph("Gemm", inputs, own["mix.weight"].T, own["mix.bias"]))
-        gates = {name.removeprefix("memory.").removesuffix("_l0"): own[name] for name in own}
-        memory = graph.gru(graph("Unsqueeze", mixed, [0]), memory, gates)
-        both = graph("Concat", memory, odds, axis=1)
-        voice = graph("Gemm", both, own["out.weight"].T, own["out.bias"])
-    state = graph("Concat", hidden, cell, memory, axis=1)
-    size = [1, 2 * HIDDEN + _UNITS]
-    return graph.model(
-        {"audio": [CONTEXT + FRAME], "levels": [1, LEVEL_FEATURES], "state": size},
-        {"voice": (voice, [1, 2]), "next_state": (state, size)},
-    )

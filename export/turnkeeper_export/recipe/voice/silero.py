@@ -30,30 +30,26 @@ def load_weights(path: Path) -> Weights:
     }
 
 
-def add_silero(graph: Graph, weights: Weights, hidden: str, cell: str) -> tuple[str, str, str]:
-    """Reads the graph's "audio". Gives the log odds of speech, and the next hidden and cell."""
+def add_silero(graph: Graph, weights: Weights, hidden: str, cell: str) -> tuple[str, ...]:
+    """Reads the graph's "audio". Gives the log odds of speech, the next hidden and cell, and the
+    power spectrum of each of its windows."""
     length = CONTEXT + FRAME
     reflected = np.concatenate([np.arange(length), length - 2 - np.arange(CONTEXT)])
     windows = np.stack([reflected[index * _HOP :][:_WINDOW] for index in range(_WINDOWS)])
     basis = weights["stft.forward_basis_buffer"][:, 0].T
     spectrum = graph("MatMul", graph("Gather", "audio", windows), basis)
     squares = graph.many(2, "Split", graph("Mul", spectrum, spectrum), axis=1, num_outputs=2)
-    padded = graph("Pad", graph("Sqrt", graph("Add", *squares)), [1, 0, 1, 0])
+    power = graph("Add", *squares)
+    padded = graph("Pad", graph("Sqrt", power), [1, 0, 1, 0])
     neighbours = graph("Gather", padded, np.arange(_WINDOWS)[:, None] + np.arange(3))
     kernel, bias = _convolution(weights, 0)
     first = graph("Flatten", neighbours), kernel.transpose(2, 1, 0).reshape(-1, len(bias)), bias
     x = graph("Flatten", graph("Relu", graph("Gemm", *first)), axis=0)
     for layer, steps, stride in ((1, 4, 2), (2, 2, 2), (3, 1, 1)):
         x = graph("Relu", graph("Gemm", x, *_dense(*_convolution(weights, layer), steps, stride)))
-    matrix = np.hstack([weights["decoder.rnn.weight_ih"], weights["decoder.rnn.weight_hh"]]).T
-    bias = weights["decoder.rnn.bias_ih"] + weights["decoder.rnn.bias_hh"]
-    gates = graph("Gemm", graph("Concat", x, hidden, axis=1), matrix, bias)
-    keep, forget, _, show = graph.many(4, "Split", graph("Sigmoid", gates), axis=1, num_outputs=4)
-    fresh = graph("Tanh", graph("Slice", gates, [2 * HIDDEN], [3 * HIDDEN], [1]))
-    cell = graph("Add", graph("Mul", forget, cell), graph("Mul", keep, fresh))
-    hidden = graph("Mul", show, graph("Tanh", cell))
+    hidden, cell = graph.lstm(x, hidden, cell, weights, "decoder.rnn.{}")
     last = weights["decoder.decoder.2.weight"][:, :, 0].T, weights["decoder.decoder.2.bias"]
-    return graph("Gemm", graph("Relu", hidden), *last), hidden, cell
+    return graph("Gemm", graph("Relu", hidden), *last), hidden, cell, power
 
 
 def _convolution(weights: Weights, layer: int) -> tuple[np.ndarray, np.ndarray]:

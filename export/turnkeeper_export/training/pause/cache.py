@@ -10,7 +10,7 @@ import joblib
 import numpy as np
 
 import turnkeeper
-from turnkeeper.models.model import ENCODER, PROJECTION, VOICE, Model
+from turnkeeper.models.model import ENCODER, JUDGE, PROJECTION, READER, SENTENCE, VOICE, Model
 from turnkeeper_export import playthrough
 from turnkeeper_export.corpus.turns import CorpusTurn
 from turnkeeper_export.training.pause import censored, collect
@@ -29,11 +29,12 @@ class CachedRows:
 
     memory: joblib.Memory
     front_end: str
+    read: bool
 
     @classmethod
-    def of(cls, model: Model, folder: Path | None) -> "CachedRows":
+    def of(cls, model: Model, folder: Path | None, read: bool = False) -> "CachedRows":
         digest = hashlib.sha256(_code() + repr(model.bundle.manifest["voice"]).encode())
-        for name in (VOICE, ENCODER, PROJECTION):
+        for name in (VOICE, ENCODER, PROJECTION, JUDGE, SENTENCE, *READER):
             digest.update(model.bundle.read(name) if name in model.bundle.files else b"")
         if language := model.language:
             digest.update(b"".join([*language.files.values(), language.domain_source or b""]))
@@ -42,14 +43,16 @@ class CachedRows:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # they describe someone's voice
         memory = joblib.Memory(folder, verbose=0)
         memory.reduce_size(_MAX_SIZE)
-        memory.cache(_rows).check_call_in_cache("", None, None)  # or the workers race to set it up
-        return cls(memory, digest.hexdigest())
+        memory.cache(_rows).check_call_in_cache(
+            "", None, None, False
+        )  # or the workers race to set it up
+        return cls(memory, digest.hexdigest(), read)
 
     def __call__(self, model: ModelName, turn: CorpusTurn) -> Rows:
         """Renaming a corpus or a speaker, or correcting the words, changes no feature."""
         labels = self.front_end, turn.speech, turn.recorded, turn.open_end
         key = hashlib.sha256(repr(labels).encode() + turn.audio.read_bytes()).hexdigest()
-        rows: Rows = self.memory.cache(_rows, ignore=["model", "turn"])(key, model, turn)
+        rows: Rows = self.memory.cache(_rows, ignore=["model", "turn"])(key, model, turn, self.read)
         return replace(
             rows,
             corpus=np.full(len(rows), turn.corpus),
@@ -66,5 +69,5 @@ def _code() -> bytes:
     return b"".join([*map(Path.read_bytes, files), *(version(n).encode() for n in _LIBRARIES)])
 
 
-def _rows(key: str, model: ModelName, turn: CorpusTurn) -> Rows:
-    return censored.rows_of(model, turn)
+def _rows(key: str, model: ModelName, turn: CorpusTurn, read: bool) -> Rows:
+    return censored.rows_of(model, turn, read)

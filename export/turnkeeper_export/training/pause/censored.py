@@ -22,12 +22,12 @@ from turnkeeper_export.work import ModelName
 _PRIOR_STEPS = 20  # of EM for the share of ends, which has settled long before
 
 
-def rows_of(model: ModelName, turn: CorpusTurn) -> Rows:
+def rows_of(model: ModelName, turn: CorpusTurn, read: bool = False) -> Rows:
     """A turn's pauses, with the last one censored if nothing shows that it was the end."""
     silence = turn.recorded[1] - turn.end
     if not (turn.open_end and HOLD_SECONDS <= silence < np.inf):
-        return turn_rows(model, turn)
-    rows = turn_rows(model, replace(turn, open_end=False))
+        return turn_rows(model, turn, read)
+    rows = turn_rows(model, replace(turn, open_end=False), read)
     return replace(rows, gap=np.where(rows.finished, np.float32(-silence), rows.gap))
 
 

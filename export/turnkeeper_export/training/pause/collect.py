@@ -7,13 +7,17 @@ from functools import partial
 
 import numpy as np
 
+from turnkeeper.commands import EXPECTATIONS
 from turnkeeper.engine.options import Options
+from turnkeeper.engine.pause import Pause
 from turnkeeper.engine.stages import Stages
-from turnkeeper.engine.turn import Pause
+from turnkeeper.features.lexical import READING, UNSURE
 from turnkeeper.features.row import SOUND, WORDS, encoder_names
+from turnkeeper.models.model import Model
 from turnkeeper.models.thresholds import Thresholds
 from turnkeeper.runners.replay import Replay
 from turnkeeper.units import FRAME_SECONDS, Samples
+from turnkeeper.words.reading import Reading
 from turnkeeper_export.corpus.turns import MAX_TURN_SECONDS, CorpusTurn
 from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.training.pause.rows import Rows, group_hash
@@ -24,7 +28,9 @@ _FOR_EVER = [[0, 1e6]]
 PATIENT = Thresholds(
     {"timer_evidence": 0, "boost": [[0, 0]]}
     | dict.fromkeys(("action", "listening", "shortest", "longest"), _FOR_EVER)
+    | {"rules": {"surely_speech": -1e6}}  # nor ever takes them for a noise
 )
+EXPECTED = "expected"  # a column for the recipe: which of `EXPECTATIONS` was asked
 _AT_END, _NEAR_END = 0.15, 0.35  # seconds by which voice activity and a label may disagree
 
 
@@ -37,22 +43,28 @@ def collect(
     return Rows.join(list(spread(partial(rows_of or turn_rows, model), turns, "features")))
 
 
-def turn_rows(model: ModelName, turn: CorpusTurn) -> Rows:
-    return audio_rows(model.runner(), turn, turn.samples())
+def turn_rows(model: ModelName, turn: CorpusTurn, read: bool = False) -> Rows:
+    return audio_rows(model.runner(), turn, turn.samples(), read)
 
 
-def audio_rows(runner: Replay, turn: CorpusTurn, audio: Samples) -> Rows:
-    width = runner.model.encoder.width if runner.model.encoder else 0
+def audio_rows(runner: Replay, turn: CorpusTurn, audio: Samples, read: bool = False) -> Rows:
+    """The columns of `READING` are filled only if the turn is `read`, which takes twice as long."""
+    model = runner.model
+    width = model.encoder.width if model.encoder else 0
     options = Options(max_length=min(max(turn.end + 3, 5), MAX_TURN_SECONDS))
-    pauses = Playthrough(runner, audio).play(options, PATIENT, _without_models).pauses
+    pauses = (
+        Playthrough(runner, audio).play(options, PATIENT, partial(_without_models, read)).pauses
+    )
+    expected = EXPECTATIONS.index(turn.expect) if turn.expect in EXPECTATIONS else np.nan
     features, gaps = [], []
     for pause in pauses:
         if pause.decision and (gap := _gap(pause, turn)) is not None:
             row = pause.decision.row
             words = np.full(len(WORDS), np.nan) if row.words is None else row.words
-            features.append(np.concatenate([row.sound, words, row.encoder if width else ()]))
+            later = *_of_reading(pause.reading, model), expected
+            features.append(np.concatenate([row.sound, words, later, row.encoder if width else ()]))
             gaps.append(gap)
-    names = (*SOUND, *WORDS, *encoder_names(width))
+    names = (*SOUND, *WORDS, *READING, EXPECTED, *encoder_names(width))
     return Rows(
         names,
         np.array(features, np.float32).reshape(-1, len(names)),
@@ -62,8 +74,18 @@ def audio_rows(runner: Replay, turn: CorpusTurn, audio: Samples) -> Rows:
     )
 
 
-def _without_models(stages: Stages) -> Stages:
-    return replace(stages, score=lambda row: None, floor=None)
+def _without_models(read: bool, stages: Stages) -> Stages:
+    """A reader that never answers is free, and leaves the recogniser's batches as they are."""
+    reader = stages.reader if read else stages.reader and (lambda passage: None)
+    return replace(stages, score=lambda row: None, floor=None, reader=reader)
+
+
+def _of_reading(reading: Reading | None, model: Model) -> Sequence[float]:
+    if not reading:
+        return [np.nan] * len(READING)
+    odds, ending = model.sentence(reading.heard.words), reading.ending
+    marks = ending.full_stop, ending.question_mark, ending.comma, ending.word
+    return [UNSURE if odds is None else odds, *marks]
 
 
 def _gap(pause: Pause, turn: CorpusTurn) -> float | None:

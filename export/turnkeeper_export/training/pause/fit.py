@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from turnkeeper.features import lexical
-from turnkeeper.features.row import SOUND, WORDS, level_names
+from turnkeeper.features.row import SOUND, WORDS
 from turnkeeper.models.scorers import TREE_LIMIT
 from turnkeeper_export.training.pause.rows import Rows
 from turnkeeper_export.training.pause.svm import ReducedSvm
@@ -83,7 +83,7 @@ def fit_tree(
 
 def fit_level(level: str, rows: Rows, weights: np.ndarray, fold: np.ndarray) -> Fitted:
     """`rows` must all have what the level needs."""
-    names = level_names(level, rows.encoder_width)
+    names = rows.names_of(level)
     features, labels = rows.columns(names), rows.finished
     svm = ReducedSvm(_scale(names, features, weights), _SUPPORT[level], _COST)
     basis = svm.prepare(features, weights, _priority(rows))

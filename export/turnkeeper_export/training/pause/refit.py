@@ -14,15 +14,18 @@ from turnkeeper.features.prosody import HOLD_SECONDS
 from turnkeeper.models.bundle import Bundle
 from turnkeeper.models.model import Model
 from turnkeeper.models.scorers import Scorer
+from turnkeeper.models.thresholds import DEFAULT_EAGERNESS, Curve
 from turnkeeper_export.training.draft import Draft
 from turnkeeper_export.training.pause import rows as stored
-from turnkeeper_export.training.pause.censored import completed
+from turnkeeper_export.training.pause.censored import completed, evidence
 from turnkeeper_export.training.pause.fit import Fitted, balance, fit_level, folds
 from turnkeeper_export.training.pause.rows import Rows
+from turnkeeper_export.training.pause.waits import Scored, brisker, waiting
 
 LEAST_EXAMPLES = 20  # of holds and of ends: with fewer, a better model cannot be told from luck
 MAX_ROWS = 40_000  # kept in a bundle, and fitted to from each side
 MAX_TURNS = 12_000  # of a user's, which give about so many rows
+_WAIT_ROWS = 6000  # of a bundle's, which stand in for the holds that a household lacks
 _THREADS = 4  # one for each level; more would only take memory
 _HALF_SAY = 75  # holds at which the user's rows weigh half as much as the bundle's together
 
@@ -69,7 +72,7 @@ def minutes_wanted(rows: Rows, minutes: float) -> int:
 def refit(draft: Draft, start: Model, new: Rows) -> Iterator[Verdict]:
     """Fit each of `start`'s levels to its own rows and `new`. `draft` gets those that gain."""
     old = stored_rows(start.bundle)
-    new = completed(_capped(new, MAX_ROWS), old, start)
+    new = completed(_capped(new, MAX_ROWS).only(old.names), old, start)
     shares = _shares(draft.manifest["shares"], old, new)
     rows = Rows.from_bytes(Rows.join([old, new]).to_bytes())  # as a later refit will find them
     is_new, changed = np.arange(len(rows)) >= len(old), False
@@ -84,6 +87,23 @@ def refit(draft: Draft, start: Model, new: Rows) -> Iterator[Verdict]:
     if changed:
         draft.files[stored.IN_BUNDLE] = _capped(rows, MAX_ROWS).to_bytes()
         draft.manifest["shares"] = shares
+
+
+def refit_waits(draft: Draft, start: Model, new: Rows) -> tuple[float, float] | None:
+    """For speakers with too few holds to learn from. Gives by how many seconds their `respond`
+    and their `turn_end` now come sooner, or `None` if `draft` stays as it was."""
+    old, spec = _capped(stored_rows(start.bundle), _WAIT_ROWS), draft.manifest["thresholds"]
+    new = completed(new, old, start)
+    own, others = (Scored.of(rows, evidence(rows, start)) for rows in (new, old))
+    if not (curves := brisker(spec, own, others)):
+        return None
+    boost, gains = Curve(spec["boost"])(DEFAULT_EAGERNESS), []
+    for name, curve in zip(("action", "listening"), curves, strict=True):
+        gains.append(
+            float(own.delay(waiting(spec[name], boost)) - own.delay(waiting(curve, boost)))
+        )
+        spec[name] = curve
+    return gains[0], gains[1]
 
 
 def fit_levels(draft: Draft, rows: Rows, levels: Sequence[str]) -> dict[str, float]:

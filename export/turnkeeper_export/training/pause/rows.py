@@ -3,7 +3,7 @@
 import io
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -44,11 +44,18 @@ class Rows:
         table[:, [name not in index for name in names]] = np.nan
         return table
 
+    def only(self, names: Sequence[str]) -> Self:
+        return replace(self, names=tuple(names), features=self.columns(names))
+
+    def names_of(self, level: str) -> tuple[str, ...]:
+        """An earlier release's rows lack a feature or two, and its models do without them."""
+        return tuple(name for name in level_names(level, self.encoder_width) if name in self.names)
+
     def has_level(self, level: str) -> np.ndarray:
         """Which rows have everything that this level needs."""
         if "encoder" in LEVELS[level] and not self.encoder_width:
             return np.zeros(len(self), bool)
-        return np.asarray(np.isfinite(self.columns(level_names(level, self.encoder_width))).all(1))
+        return np.asarray(np.isfinite(self.columns(self.names_of(level))).all(1))
 
     @classmethod
     def join(cls, parts: Sequence["Rows"]) -> Self:

@@ -62,6 +62,7 @@ class ReducedSvm(BaseEstimator):
         return np.asarray(solution)
 
     def adopt(self, solution: np.ndarray) -> Self:
+        """With a column for each of several solutions, it gives as many decisions."""
         self.dual_coef_, self.intercept_ = self._whitening @ solution[:-1], solution[-1]
         return self
 
@@ -81,7 +82,7 @@ class ReducedSvm(BaseEstimator):
 
 
 def _output_shape(operator: Any) -> None:
-    operator.outputs[0].type = FloatTensorType([None, 1])
+    operator.outputs[0].type = FloatTensorType([None, operator.raw_operator.intercept_.size])
 
 
 def _convert(scope: Any, operator: Any, container: Any) -> None:
@@ -95,7 +96,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         ops.OnnxReduceSumSquare(x, axes=[1], **version), np.array([-1], "f"), **version
     )
     kernel = ops.OnnxExp(ops.OnnxAdd(cross, own, **version), **version)
-    last = svm.dual_coef_[:, None], np.array([svm.intercept_])
+    last = svm.dual_coef_.reshape(len(vectors), -1), svm.intercept_.reshape(-1)
     ops.OnnxGemm(kernel, *last, output_names=operator.outputs[:1], **version).add_to(
         scope, container
     )

@@ -1,1 +1,0 @@
-"""The network that judges sounds over the device's speech."""

@@ -1,0 +1,1 @@
+"""The model of whether a sentence is finished."""
