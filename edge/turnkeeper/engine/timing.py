@@ -75,9 +75,10 @@ class Timing:
 
     def _decide(self, turn: Turn, pause: Pause, row: Row, score: Score | None) -> None:
         rules, kind = self._thresholds.rules, self.expected
-        wording = by_wording(turn, self._stages.sentence, rules)
+        sound = score.evidence if score else self._thresholds.timer_evidence
+        wording = by_wording(turn, sound, self._stages.sentence, rules)
         lean = self.context.lean(rules, kind, turn.heard, wording, turn.prosody, self._ring.count)
-        evidence = (score.evidence if score else self._thresholds.timer_evidence) + lean.evidence
+        evidence = sound + lean.evidence
         waits, stirred = self._waits(evidence, lean), self._waits(evidence + rules.stirring, lean)
         pause.decision, pause.reading = Decision(row, score, evidence, waits, stirred), turn.reading
 

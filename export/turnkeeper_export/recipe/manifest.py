@@ -30,13 +30,15 @@ RULES: dict[str, Any] = {
     "guessed": {"evidence": [[-8, -0.8], [-4, 0]]},
     "read": {
         "evidence": [[-8, -1.5], [-3, 0], [1, 0.4]],
-        "listening": [[-4.0, 1.8], [-2.8, 0]],
+        "listening": [[-3.5, 1.8], [-2.9, 0]],
     },
     "told": {
         "evidence": [[-6, -3], [-3.5, 0], [-2.5, 1.5]],
         "listening": [[-4, _OUTLAST], [-3, 0]],
     },
     "trust": [[-0.7, 0], [-0.45, 1]],
+    "sound_share": 0.6,
+    "misread_below": 1.0,
     "slot_awaited": -1.0,
     "slot_given": 1.5,
     "number_given": {"evidence": 1.0, "listening": 1.4},
