@@ -1,10 +1,15 @@
 """What the words, the app's transcript and the device's question do to a turn."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from support.laws import names, only
+from turnkeeper import Model
+from turnkeeper.engine.wording import by_wording
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.words.heard import Heard
+from turnkeeper.words.reading import Reading
 
 WHOLE, BROKEN = 1.0, -8.0  # log odds from the sentence model
 
@@ -91,3 +96,12 @@ def test_after_anything_else_no_is_the_end_and_yes_may_run_on(script):
         return wait(person.speak(0.4))
 
     assert after("no") < 0.5 and after("yes") > 0.8
+
+
+@pytest.mark.parametrize(("sound", "held"), [(0, True), (3, False)])
+def test_a_last_there_is_taken_for_the_unless_it_sounded_final(sound, held):
+    heard = Heard(("please", "switch", "on", "there"))
+    turn = SimpleNamespace(heard=heard, told=None, reading=Reading(heard))
+    model = Model("lean")
+    lean = by_wording(turn, sound, model.sentence, model.thresholds.rules)
+    assert (lean.listening > 1.6) == held

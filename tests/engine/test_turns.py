@@ -121,7 +121,7 @@ def test_yes_after_a_yes_no_question_is_the_fastest_turn(script):
 def test_backchannels_come_in_long_holds_sparingly_and_never_after_a_word_or_two(script):
     def count(words, pauses):
         person = script()
-        person.evidence, person.heard = -4, Heard(("word",) * words)
+        person.evidence, person.heard = -4.5, Heard(("word",) * words)
         for _ in range(pauses):
             person.speak(1.5).pause(1)
         return names(person.events, without=()).count("backchannel")

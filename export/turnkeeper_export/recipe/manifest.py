@@ -48,7 +48,7 @@ RULES: dict[str, Any] = {
     "likely_speech": 0.3,
     "surely_speech": 0.9,
     "read_word": [[-0.7, 0], [-0.2, 1]],
-    "backchannel": -2.0,
+    "backchannel": -4.0,
 }
 
 # Evidence is the log odds that a turn is finished. The recipe fits the curves from it to the waits.
