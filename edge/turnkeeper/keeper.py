@@ -22,6 +22,18 @@ Runner = Replay | Live
 _NOTHING = np.zeros(0, np.float32)
 
 
+def open_runner(
+    model: str | Path | Runner, domain: str | Path | None, words: bool, live: bool
+) -> Runner:
+    """`model` itself if it is a shared one, and else a new one that the caller must close."""
+    if not isinstance(model, Runner):
+        loaded = Model(model, domain=domain, words=words)
+        return Live(loaded) if live else Replay(loaded)
+    if domain is not None or not words:
+        raise TurnkeeperError("a shared model takes `domain` and `words` when it is loaded")
+    return model
+
+
 class Keeper(Controls):
     """One stream of audio. Not thread-safe.
 
@@ -53,17 +65,13 @@ class Keeper(Controls):
         self._played = Converter(rate, width, channels)
         self._echo: EchoCanceller | None = None
         self._pending: Samples = _NOTHING  # less than a frame
-        self._own_runner = None
-        if not isinstance(model, Runner):
-            loaded = Model(model, domain=domain, words=words)
-            model = self._own_runner = Live(loaded) if live else Replay(loaded)
-        elif domain is not None or not words:
-            raise TurnkeeperError("a shared model takes `domain` and `words` when it is loaded")
-        self.model = model.model
+        runner = open_runner(model, domain, words, live)
+        self._own_runner = None if runner is model else runner
+        self.model = runner.model
         self.stall = Stall()
-        self.watchful = isinstance(model, Live)  # off for a caller who watches the input itself
+        self.watchful = isinstance(runner, Live)  # off for a caller who watches the input itself
         self._answering = False  # the caller was last given a `respond`, and may be busy with it
-        self.stream = model.open()
+        self.stream = runner.open()
         try:
             self.engine = Engine(
                 self.stream.stages,

@@ -61,7 +61,6 @@ class Client(EventStream):
         return None if self._closed.is_set() else self._inbox.next_event()
 
     def audio(self) -> Iterator[Clip]:
-        """All that the microphone hears, for a wake-word detector. Subscribe to "all" first."""
         return iter(self._inbox.next_clip, None)
 
     def send(self, command: Command | Message) -> None:
@@ -84,25 +83,21 @@ class Client(EventStream):
         backchannel: bool = False,
         turn: int | None = None,
     ) -> None:
-        """Queue PCM on the service's speaker, after what is already there, and return."""
         for start in range(0, len(pcm), _PLAY_BYTES):
             text = base64.b64encode(pcm[start : start + _PLAY_BYTES]).decode()
             self._ask(protocol.Play(text, rate, width, channels, backchannel, turn=turn))
             turn = None  # playing may itself have ended that turn
 
     def wait_until_played(self, timeout: float | None = None) -> bool:
-        """Until the sound has ended, been stopped or been interrupted. False if it goes on."""
         return self._played.wait(timeout)
 
     def stop(self, *, turn: int | None = None) -> None:
-        """Drop what `play` has queued."""
         self._ask(protocol.Stop(turn=turn))
 
     def status(self) -> Message:
         return self._ask(protocol.Status())
 
     def reload(self) -> Message:
-        """Read the settings and the bundle again. Returns the status, once they are in use."""
         return request(protocol.Reload().to_dict(), self._path, RELOAD_SECONDS)
 
     def close(self) -> None:

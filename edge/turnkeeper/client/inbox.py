@@ -7,12 +7,12 @@ from typing import TypeVar
 from turnkeeper import events
 from turnkeeper.client.protocol import OUTSIDE_TURNS, Message, decode_pcm
 from turnkeeper.events import Clip, Event
+from turnkeeper.stream import MOST_CLIPS
 
 Item = TypeVar("Item")
 
 # For an app that takes nothing, such as one that only sends commands, memory stays bounded.
 _MOST_EVENTS = 1_000  # past this, new turns are left out whole
-_MOST_CLIPS = 2_000  # of all the audio: a minute of the microphone's
 
 
 class Inbox:
@@ -63,7 +63,7 @@ class Inbox:
         if message["turn"] is not None:
             self._clip_start = self._clip_start if self._pcm else message["start"]
             self._pcm += pcm
-        elif self._clips.qsize() < _MOST_CLIPS:
+        elif self._clips.qsize() < MOST_CLIPS:
             self._clips.put(Clip(message["start"], pcm))
 
     def _take_event(self, event: Event) -> None:

@@ -9,13 +9,13 @@ from typing import Any
 from turnkeeper.commands import COMMANDS, Command
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import FloorLost, FloorWon, Interrupt
+from turnkeeper.stream import check_subscription
 from turnkeeper.units import RATE
 
 VERSION = 1
 MAX_LINE_BYTES = 1 << 20  # from a client: 24 s of 16 kHz audio in one `play`
 MAX_VALUES = 4096  # in a line: a megabyte of them would take longer to parse than a frame lasts
 AUDIO_LINE_BYTES = 32_000  # of PCM: the line then fits the 64 kB that line readers often allow
-SUBSCRIPTIONS = {"none": (), "turns": ("turns",), "all": ("all",), "both": ("turns", "all")}
 OUTSIDE_TURNS = (Interrupt, FloorWon, FloorLost)  # sent even in a turn that a client joined late
 DIGEST = re.compile(r"[0-9a-f]{64}")  # a bundle's
 
@@ -28,8 +28,7 @@ class Subscribe(Command):
     audio: str = "turns"
 
     def check(self) -> None:
-        if not isinstance(self.audio, str) or self.audio not in SUBSCRIPTIONS:
-            raise TurnkeeperError(f"audio must be one of {', '.join(SUBSCRIPTIONS)}")
+        check_subscription(self.audio)
 
 
 @dataclass(frozen=True)

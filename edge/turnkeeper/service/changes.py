@@ -71,7 +71,7 @@ class Changes:
             report(None)
 
     async def _change_devices(self, new: Setup) -> None:
-        await asyncio.to_thread(self._relay.playback.check, new.settings)
+        await asyncio.to_thread(self._relay.playback.check, new.settings.speaker)
         microphone, name = self._microphone, new.settings.microphone
         if microphone and name != self._relay.setup.settings.microphone:
             if (old := microphone.status())["state"] == "listening":  # a typo costs no audio

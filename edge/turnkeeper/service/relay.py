@@ -3,23 +3,23 @@
 import asyncio
 import logging
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from turnkeeper import commands
-from turnkeeper.client.protocol import Message, Play, encode
+from turnkeeper.audio.playback import Playback
+from turnkeeper.client.protocol import Message, Play, decode_pcm, encode
 from turnkeeper.engine.machine import State
-from turnkeeper.events import Event, Interrupt, Reason, TurnEnd
+from turnkeeper.events import Event, Reason, TurnEnd
 from turnkeeper.keeper import Keeper
 from turnkeeper.recording.recorder import Recorder
 from turnkeeper.runners.live import LiveStream
 from turnkeeper.service.connection import Connection
 from turnkeeper.service.loading import Setup
-from turnkeeper.service.playback import Playback
 from turnkeeper.service.roster import Roster
-from turnkeeper.units import RATE, Samples
+from turnkeeper.stream import Tally
+from turnkeeper.units import Samples
 
 # What undoes each command that stands, when its client has gone.
 _LAPSES: dict[type[commands.Command], commands.Command] = {
@@ -40,14 +40,12 @@ class Relay:
         self.setup = setup
         self.keeper = Keeper(setup.live, **asdict(setup.settings.options()))
         self.keeper.watchful = False  # only the source can tell a stall from a busy loop
-        self.playback = Playback(setup.settings)
+        self.playback = Playback(self._tell_of_sound)
+        self.playback.configure(setup.settings.speaker, setup.settings.echo)
         self._players: set[Connection] = set()  # to be told when the sound is over
-        self._started = commands.SpeakingStarted()  # what the engine was told of that sound
         self._clients, self._recorder = clients, recorder
         self._setters: dict[commands.Command, Connection] = {}  # by what undoes their command
-        self._counts: Counter[str] = Counter()
-        self._reasons: Counter[str] = Counter()
-        self._samples = self._lost = 0
+        self._tally = Tally()
         self._preparing = asyncio.Lock()  # one sound at a time: a line can grow to 12 MB
         self._stirred = asyncio.Event()  # the engine has run
 
@@ -67,22 +65,15 @@ class Relay:
         meter, arrived = self.setup.live.meter, captured or time.monotonic()
         with meter:
             events = self.keeper.feed(samples, captured)
-        start, self._samples = self._samples / RATE, self._samples + len(samples)
+        start = self._tally.heard(len(samples))
         self._recorder.audio(samples)
         self._publish(events)
         meter.delivered(len(events), arrived)
         self._clients.publish_audio(self.keeper.t, start, samples)
-        if any(isinstance(event, Interrupt) for event in events):
-            self.stop()
-        self.notice_silence()
-
-    def notice_silence(self) -> None:
-        if self._players and not self.playback.speaker.sounding:
-            self.stop()
+        self.playback.follow(events)
 
     def gap(self, seconds: float) -> None:
-        self._samples += round(seconds * RATE)
-        self._lost += round(seconds * RATE)
+        self._tally.lost(seconds)
         self._recorder.gap(seconds)
         self._publish(self.keeper.gap(seconds))
 
@@ -102,24 +93,14 @@ class Relay:
         self._publish(self.keeper.poll())
 
     async def play(self, play: Play, client: Connection) -> Message:
+        form = play.rate, play.width, play.channels
         async with self._preparing:
-            samples = await asyncio.to_thread(self.playback.prepare, play, client)
-        self.playback.speaker.play(samples)
-        started = commands.SpeakingStarted(play.backchannel)
-        if not self._players or (self._started.backchannel and not play.backchannel):
-            self._started = started
-            self.obey(started)
-            self._setters.pop(commands.SpeakingDone(), None)  # the sound's own end undoes it
+            samples = await asyncio.to_thread(
+                lambda: self.playback.prepare(decode_pcm(play.pcm), form, client)
+            )
+        self.playback.play(samples, play.backchannel)
         self._players.add(client)
         return {}
-
-    def stop(self) -> None:
-        self.playback.stop()
-        players, self._players = self._players, set()
-        if players:
-            self.obey(commands.SpeakingDone())
-        for client in players:
-            self._clients.send(client, [encode({"event": "played", **self.now()})])
 
     def forget(self, client: Connection) -> None:
         """What it had set lapses, so that an app that crashes leaves the engine listening."""
@@ -135,7 +116,7 @@ class Relay:
     def swap(self, setup: Setup) -> Setup:
         """Between turns. Returns the old setup."""
         self.keeper.swap(setup.live, setup.settings.options())
-        self.playback.configure(setup.settings)
+        self.playback.configure(setup.settings.speaker, setup.settings.echo)
         old, self.setup = self.setup, setup
         return old
 
@@ -143,15 +124,19 @@ class Relay:
         return {
             "speaking": self.keeper.engine.speaking,
             "interruption": self.keeper.options.echo_cancelled,
-            "turns": self._counts["turn_end"],
-            "responds": self._counts["respond"],
-            "cancels": self._counts["cancel"],
-            "interrupts": self._counts["interrupt"],
-            "reasons": dict(self._reasons),
-            "lost_seconds": round(self._lost / RATE, 3),
+            **self._tally.status(),
             "shed": self.shed,
             **self.setup.status(),
         }
+
+    def _tell_of_sound(self, command: commands.Command) -> None:
+        self.obey(command)
+        if self.playback.playing:
+            self._setters.pop(commands.SpeakingDone(), None)  # the sound's own end undoes it
+            return
+        players, self._players = self._players, set()
+        for client in players:
+            self._clients.send(client, [encode({"event": "played", **self.now()})])
 
     def _publish(self, events: Sequence[Event]) -> None:
         if not events:
@@ -159,9 +144,7 @@ class Relay:
         self._clients.publish(events)
         self._stirred.set()
         for event in events:
-            self._counts[event.event] += 1
+            self._tally.count(event)
             self._recorder.event(event)
-            if isinstance(event, TurnEnd):
-                self._reasons[event.reason] += 1
-                if self.setup.settings.log_words:
-                    log.info("turn %d ended (%s): %r", event.turn, event.reason, event.text)
+            if isinstance(event, TurnEnd) and self.setup.settings.log_words:
+                log.info("turn %d ended (%s): %r", event.turn, event.reason, event.text)

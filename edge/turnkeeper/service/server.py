@@ -29,6 +29,7 @@ from turnkeeper.service.notify import notify
 from turnkeeper.service.relay import Relay
 from turnkeeper.service.roster import Reply, Roster
 from turnkeeper.service.sources import MicrophoneSource, StreamSource
+from turnkeeper.stream import SUBSCRIPTIONS, check_turn
 
 _TICK_SECONDS = 1.0  # between words to the watchdog
 _FIRST_CLIENT_SECONDS = 2.0  # a stream waits so long for one, or a file would pass unheard
@@ -130,15 +131,14 @@ class Server:
         }
 
     def obey(self, command: Command, client: Connection) -> Reply:
-        if command.turn not in (None, turn := self._relay.keeper.engine.turn):
-            raise TurnkeeperError(f"turn {command.turn} is stale or wrong: this is turn {turn}")
+        check_turn(command.turn, self._relay.keeper.engine.turn)
         match command:
             case protocol.Subscribe(audio):
-                client.audio = protocol.SUBSCRIPTIONS[audio]
+                client.audio = SUBSCRIPTIONS[audio]
             case protocol.Play():
                 return self._relay.play(command, client)
             case protocol.Stop():
-                self._relay.stop()
+                self._relay.playback.stop()
             case protocol.Status():
                 return self.status()
             case protocol.Reload():
@@ -184,7 +184,7 @@ class Server:
             if shed != self._relay.shed:
                 shed = self._relay.shed
                 log.warning("shed: %s", ", ".join(shed) or "nothing any more")
-            self._relay.notice_silence()  # while no audio comes in
+            self._relay.playback.follow()  # while no audio comes in
             await asyncio.sleep(_TICK_SECONDS)
         self._end(
             TurnkeeperError(f"stopping: the sound library has hung for {_HUNG_SECONDS:.0f} s")

@@ -6,11 +6,11 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from turnkeeper.audio.playback import check_echo
 from turnkeeper.engine.options import Options
 from turnkeeper.errors import TurnkeeperError
 
 FORMAT = 1
-ECHOES = ("off", "software", "microphone")
 MAX_BYTES = 8 * 1024  # five times the commented file; a long dotted key takes quadratic time
 _DEFAULTS = Options()
 _KINDS = {bool: "true or false", float: "a number", int: "a whole number", str: "text in quotes"}
@@ -34,8 +34,7 @@ class Settings:
     log_words: bool = False
 
     def __post_init__(self) -> None:
-        if self.echo not in ECHOES:
-            raise TurnkeeperError(f"echo must be one of {', '.join(ECHOES)}, not {self.echo!r:.40}")
+        check_echo(self.echo)
         if self.domain and not self.words:
             raise TurnkeeperError("a domain needs the recogniser, and words is false")
         self.options()

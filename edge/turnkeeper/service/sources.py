@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from turnkeeper.audio.capture import Capture, Sink
 from turnkeeper.audio.files import read_blocks
+from turnkeeper.audio.playback import Playback
 from turnkeeper.runners.clock import BULK_FRAMES
-from turnkeeper.service.playback import Playback
 from turnkeeper.units import FRAME
 
 _SLICE = BULK_FRAMES * FRAME  # of a fast pipe at a time, so that clients are served in between
