@@ -19,7 +19,7 @@ from turnkeeper.engine.timing import Timing
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Interrupt, Reason
 from turnkeeper.features.ring import SILENT_DB, FrameRing
-from turnkeeper.models.thresholds import Thresholds
+from turnkeeper.models.thresholds import Thresholds, Waits
 from turnkeeper.units import Samples, frames, seconds
 from turnkeeper.voice.verdict import Output, Voice
 from turnkeeper.words.questions import expectation
@@ -77,6 +77,21 @@ class Engine:
     def level(self) -> float:
         """Of the newest frame, in dB below full scale."""
         return self._ring.level(self._ring.count - 1) if self._ring.count else SILENT_DB
+
+    @property
+    def speech_until(self) -> float:
+        """When the latest turn's speech ends, so far."""
+        return seconds(self._follower.speech_until)
+
+    @property
+    def waiting(self) -> tuple[float, Waits] | None:
+        """The open pause's silence so far, and its thresholds as they now stand. `None` until it
+        has been judged, and while the person may be going on."""
+        return self._follower.waiting(self._sounds.unsettled)
+
+    def hold(self, held: bool) -> None:
+        """While `held`, no pause ends the turn, so that a late `transcript` still counts."""
+        self._follower.held = held
 
     def observe(self, observer: Callable[[Pause], None]) -> None:
         """Show `observer` each pause as it is scored: its features, scores and thresholds."""

@@ -5,7 +5,7 @@ from turnkeeper.engine.chatter import Chatter
 from turnkeeper.engine.machine import TABLE, Act, Signal, State
 from turnkeeper.engine.onset import DOUBT_FRAMES, Onset
 from turnkeeper.engine.options import Options
-from turnkeeper.engine.pause import Pause
+from turnkeeper.engine.pause import Decision, Pause
 from turnkeeper.engine.reporter import Reporter
 from turnkeeper.engine.stages import Stages
 from turnkeeper.engine.timing import Timing
@@ -14,6 +14,7 @@ from turnkeeper.engine.turn import Turn
 from turnkeeper.events import Event, Reason
 from turnkeeper.features.prosody import HOLD_SECONDS
 from turnkeeper.features.ring import FrameRing
+from turnkeeper.models.thresholds import Waits
 from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, frames, seconds
 from turnkeeper.voice.verdict import Voice
 
@@ -26,6 +27,7 @@ _NOISE_FRAMES = frames(0.45)  # of silence end a sound that was not speech
 class Follower:
     def __init__(self, ring: FrameRing, timing: Timing, stages: Stages, options: Options) -> None:
         self.state = State.IDLE
+        self.held = False  # no pause ends the turn meanwhile
         self._ring, self._timing, self._onset = ring, timing, Onset()
         self._report = Reporter(ring)
         self._turn = Turn(0, ring, stages, 0)  # the open one, or else the last
@@ -69,6 +71,18 @@ class Follower:
     def free_since(self) -> int | None:
         """The frame at which anyone last stopped speaking."""
         return self._free_since
+
+    @property
+    def speech_until(self) -> int:
+        """The frame at which the latest turn's speech ends, so far."""
+        return self._turn.end
+
+    def waiting(self, sound_unsettled: bool) -> tuple[float, Waits] | None:
+        """The silence so far and its thresholds, while the timers may fire on a pause in speech."""
+        pause = self._turn.pause
+        if not (pause and pause.decision) or self._turn.is_noise or self._in_doubt(sound_unsettled):
+            return None
+        return self._measure(pause, pause.decision)
 
     def free_floor(self, since: int | None) -> None:
         self._free_since = since
@@ -152,7 +166,7 @@ class Follower:
                 self._read()
             if turn.pause and self.is_open:
                 self._timing.score(turn, turn.pause)
-                if not (sound_unsettled if self.in_hold else self.voice_starting):
+                if not self._in_doubt(sound_unsettled):
                     self._time_pause(turn.pause)
             if self.has_speech and self._ring.count - turn.start >= frames(
                 self._options.max_length
@@ -222,6 +236,15 @@ class Follower:
             if respond:
                 self.signal(Signal.ACTION)
 
+    def _in_doubt(self, sound_unsettled: bool) -> bool:
+        """Whether the person may be going on."""
+        return sound_unsettled if self.in_hold else self.voice_starting
+
+    def _measure(self, pause: Pause, decision: Decision) -> tuple[float, Waits]:
+        silence = (pause.silence + 0.5) * FRAME_SECONDS  # fire at the nearest frame
+        stirring = self._ring.voice(self._ring.count - 1) is Voice.STIRRING
+        return silence, decision.stirred if stirring else decision.waits
+
     def _time_pause(self, pause: Pause) -> None:
         if not (decision := pause.decision):
             return
@@ -230,16 +253,14 @@ class Follower:
                 asked = self._turn.timeout > 0
                 self.signal(Signal.NOISE_AFTER_LISTEN if asked else Signal.NOISE, "not_speech")
             return
-        silence = (pause.silence + 0.5) * FRAME_SECONDS  # fire at the nearest frame
-        stirring = self._ring.voice(self._ring.count - 1) is Voice.STIRRING
-        waits = decision.stirred if stirring else decision.waits
+        silence, waits = self._measure(pause, decision)
         if silence >= waits.action:
             self.signal(Signal.ACTION)
         elif self.state is State.PAUSE and self._timing.take_backchannel(
             self._turn, decision, silence
         ):
             self.emit(events.Backchannel)
-        if silence >= waits.listening and not self._turn.awaits_reading:
+        if silence >= waits.listening and not (self._turn.awaits_reading or self.held):
             self.signal(Signal.LISTENED)
 
     def _act(self, act: Act, reason: Reason) -> None:
