@@ -6,18 +6,20 @@ installed together (see docs/home-assistant.md).
     python benchmarks/home_assistant.py clipped CORPORA...
     python benchmarks/home_assistant.py latency CORPORA... --upstream tcp://127.0.0.1:10300
     python benchmarks/home_assistant.py satellites CORPORA...
+    python benchmarks/home_assistant.py noises CORPORA...
 """
 
 import argparse
 import asyncio
 import contextlib
 import itertools
+import json
 import os
 import random
 import sys
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -27,29 +29,34 @@ from homeassistant.components.assist_pipeline.audio_enhancer import MicroVadSpee
 from homeassistant.components.assist_pipeline.vad import VoiceCommandSegmenter
 from homeassistant.components.wyoming.data import WyomingService
 from homeassistant.components.wyoming.stt import WyomingSttProvider
+from numpy.typing import ArrayLike
 from wyoming.asr import Transcript
 from wyoming.event import Event, async_read_event, async_write_event
 
 from turnkeeper import Keeper, Model, Replay
+from turnkeeper.audio.files import read
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.events import TurnEnd
+from turnkeeper.integrations.wyoming.endpointer import Endpointer
 from turnkeeper.units import RATE
 from turnkeeper_export.corpus.turns import CorpusTurn, by_corpus, read_corpora, select
 from turnkeeper_export.evaluation.metric import EARLY_SECONDS
+from turnkeeper_export.synthetic.scenes import rms, scaled
 
 RULES = (0.7, 1.25)  # seconds of silence: Home Assistant's "default" and "relaxed"
 RULE_NAMES = [f"rule {rule} s" for rule in RULES]
 CHUNK_SECONDS, CHUNK_BYTES = 0.01, 320  # as its pipeline sends them
 HUNG_SECONDS = 3.0  # after the speech: only a timeout ended this request
 SATELLITES = 16
-NO_SPEECH_ENDS = 4.992  # seconds: the frame at which a request without speech gets no text
+NO_SPEECH_SECONDS = 15
+NOISES = ("dog", "chime", "coughing", "sneezing", "crying_baby", "laughing", "door_wood_knock")
 
 
-def chunks(turn: CorpusTurn) -> list[bytes]:
+def chunks(turn: CorpusTurn, before: ArrayLike = ()) -> list[bytes]:
     """The turn, and then its room tone for longer than either side's timeout."""
     audio = turn.samples()
     tone = min(np.split(audio[-2 * RATE :], 4), key=np.std)  # a looped breath would be speech
-    pcm = to_pcm16(np.concatenate([audio, np.tile(tone, 30)]))
+    pcm = to_pcm16(np.concatenate([before, audio, np.tile(tone, 30)]))
     return [pcm[at : at + CHUNK_BYTES] for at in range(0, len(pcm) - CHUNK_BYTES, CHUNK_BYTES)]
 
 
@@ -66,10 +73,8 @@ def rule_ends(audio: list[bytes]) -> list[float]:
 
 def keeper_ends(audio: list[bytes], runner: Replay, eagerness: float) -> float:
     with Keeper(runner, mode="on_listen", eagerness=eagerness) as keeper:
-        keeper.listen()
-        events = (event for chunk in audio for event in keeper.feed(chunk))
-        ends = (event.t for event in events if isinstance(event, TurnEnd))
-        return next(ends, len(audio) * CHUNK_SECONDS)
+        events = Endpointer(keeper, NO_SPEECH_SECONDS).feed(bytearray().join(audio), last=True)
+        return next(event.t for event in events if isinstance(event, TurnEnd))
 
 
 async def clipped(corpora: dict[str, list[CorpusTurn]], args: argparse.Namespace) -> None:
@@ -123,21 +128,20 @@ async def latency(corpora: dict[str, list[CorpusTurn]], args: argparse.Namespace
 
 
 async def satellites(corpora: dict[str, list[CorpusTurn]], args: argparse.Namespace) -> None:
-    """All speak at once, request after request. Each decision is held against a lone replay."""
+    """All speak at once, request after request. Each decision is held against a lone one."""
     runner = Replay(Model(args.model))
     requests = [chunks(turn) for turns in corpora.values() for turn in turns]
     alone = [keeper_ends(audio, runner, args.eagerness[0]) for audio in requests]
     same, late = [], []
 
     async def satellite(stt: WyomingSttProvider, first: int) -> None:
-        for audio, end in zip(requests[first::SATELLITES], alone[first::SATELLITES], strict=True):
-            text, seconds = await speak(stt, audio)
-            same.append(float(text) == end if text else end == NO_SPEECH_ENDS)
-            late.append(seconds - end)
+        for index in range(first, len(requests), SATELLITES):
+            text, seconds = await speak(stt, requests[index])
+            same.append(text == texts[index])
+            late.append(seconds - alone[index])
 
-    upstream = await asyncio.start_server(transcribe_as_length, "127.0.0.1", 0)
-    uri = f"tcp://127.0.0.1:{upstream.sockets[0].getsockname()[1]}"
-    async with service(args, uri, "never") as (stt, pid):
+    async with service(args, await stand_in(lambda pcm: str(len(pcm))), "never") as (stt, pid):
+        texts = [(await speak(stt, audio, pace=0))[0] for audio in requests]
         before, _ = usage(pid)
         await asyncio.gather(*(satellite(stt, first) for first in range(SATELLITES)))
         after, megabytes = usage(pid)
@@ -145,6 +149,35 @@ async def satellites(corpora: dict[str, list[CorpusTurn]], args: argparse.Namesp
     print(f"{sum(same)} of {len(same)} requests ended where they do alone")
     print(f"answered {median:.0f} ms after that in the median, {worst:.0f} ms at worst")
     print(f"{SATELLITES * (after - before) / sum(alone):.2f} cores, {megabytes:.0f} MB at most")
+
+
+async def noises(corpora: dict[str, list[CorpusTurn]], args: argparse.Namespace) -> None:
+    """The share of requests that reach the upstream whole, after a noise that is as loud as they
+    are. One upstream finds no word in a noise, and the other makes one up."""
+    folder, turns = Path(args.corpora[0]).parent / "sounds", [*itertools.chain(*corpora.values())]
+    sounds = map(json.loads, (folder / "sounds.jsonl").read_text().splitlines())
+    sounds = [sound for sound in sounds if sound["split"] == "dev" and sound["kind"] in NOISES]
+    whole, request, invents = defaultdict(lambda: defaultdict(list)), b"", False
+
+    def transcribe(pcm: bytes) -> str:
+        return "whole" if request in pcm else "words" if invents or request[:640] in pcm else ""
+
+    async with service(args, await stand_in(transcribe), "never") as (stt, _):
+        cases = itertools.product(sounds, (0.2, 0.7, 2.0))  # seconds from the noise to the clip
+        for (sound, pause), turn in zip(cases, itertools.cycle(turns)):
+            noise, first = read(folder / sound["audio"]), turn.speech[0][0]
+            speech = turn.samples()[round(first * RATE) : round(turn.end * RATE)]
+            start = max(np.argmax(abs(noise)) - RATE // 2, 0)
+            noise = scaled(noise[start : start + 2 * RATE], rms(speech))
+            before = np.pad(noise, (RATE // 4, round(pause * RATE)))
+            audio, request = chunks(turn, before), to_pcm16(speech[RATE // 20 : -RATE // 10])
+            end, row = len(before) / RATE + turn.end, whole[sound["kind"]]
+            row[RULE_NAMES[0]].append(rule_ends(audio)[0] >= end - EARLY_SECONDS)
+            for invents in (False, True):
+                text, _ = await speak(stt, audio, pace=0)
+                row["words made up" if invents else "no words"].append(text == "whole")
+    for kind, row in whole.items():
+        print(f"{kind:16}", *(f"{name}: {sum(got):2}/{len(got):2}  " for name, got in row.items()))
 
 
 async def speak(stt: WyomingSttProvider, audio: list[bytes], pace: float = 1) -> tuple[str, float]:
@@ -188,17 +221,23 @@ async def service(
         await process.wait()
 
 
-async def transcribe_as_length(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    """An upstream whose transcript shows where the turn was ended."""
-    about = {"name": "length", "attribution": {"name": "", "url": ""}, "installed": True}
-    size = 0
-    with contextlib.closing(writer), contextlib.suppress(OSError):
-        while event := await async_read_event(reader):
-            size += len(event.payload or b"")
-            if event.type == "describe":
-                await async_write_event(Event("info", {"asr": [about | {"models": []}]}), writer)
-            elif event.type == "audio-stop":
-                await async_write_event(Transcript(str(size / 2 / RATE)).event(), writer)
+async def stand_in(transcribe: Callable[[bytes], str]) -> str:
+    """Starts an upstream, and gives its URI."""
+    about = {"name": "stand-in", "attribution": {"name": "", "url": ""}, "installed": True}
+    info = Event("info", {"asr": [about | {"models": []}]})
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        pcm = bytearray()
+        with contextlib.closing(writer), contextlib.suppress(OSError):
+            while event := await async_read_event(reader):
+                pcm += event.payload or b""
+                if event.type == "describe":
+                    await async_write_event(info, writer)
+                elif event.type == "audio-stop":
+                    await async_write_event(Transcript(transcribe(bytes(pcm))).event(), writer)
+
+    server = await asyncio.start_server(serve, "127.0.0.1", 0)
+    return f"tcp://127.0.0.1:{server.sockets[0].getsockname()[1]}"
 
 
 def usage(pid: int) -> tuple[float, float]:
@@ -209,7 +248,7 @@ def usage(pid: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (clipped, latency, satellites)}
+    parts = {part.__name__: part for part in (clipped, latency, satellites, noises)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts)
     parser.add_argument("corpora", nargs="+")

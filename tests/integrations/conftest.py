@@ -1,8 +1,9 @@
 import pytest
 
 from support.wyoming_peers import Stopwatch
-from turnkeeper import Model
+from turnkeeper import Keeper, Model
 from turnkeeper.models.thresholds import Thresholds
+from turnkeeper.runners.pool import Lease
 
 
 @pytest.fixture
@@ -32,3 +33,19 @@ async def upstream():
     await stopwatch.start()
     yield stopwatch
     stopwatch.stop()
+
+
+@pytest.fixture
+def commands(monkeypatch):
+    """All that any engine is sent."""
+    sent, send = [], Keeper.send
+    monkeypatch.setattr(Keeper, "send", lambda *args: sent.append(args[1]) or send(*args))
+    return sent
+
+
+@pytest.fixture
+def recognised(monkeypatch):
+    """All that our own recogniser is asked."""
+    asked, ask = [], Lease.ask
+    monkeypatch.setattr(Lease, "ask", lambda *args: asked.append(args) or ask(*args))
+    return asked

@@ -16,7 +16,6 @@ from turnkeeper import Keeper, Replay
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.integrations.wyoming import session
 from turnkeeper.runners import worker
-from turnkeeper.runners.pool import Lease
 
 pytestmark = pytest.mark.anyio
 
@@ -114,12 +113,10 @@ async def test_a_satellite_that_drops_off_gets_what_it_had_said(upstream, timer,
 @pytest.mark.parametrize(
     ("language", "words"), [("en", True), ("EN_gb", True), (None, True), ("de-DE", False)]
 )
-async def test_only_english_is_decided_with_words(upstream, model, monkeypatch, language, words):
-    asked, ask = [], Lease.ask
-    monkeypatch.setattr(Lease, "ask", lambda *args: asked.append(args) or ask(*args))
+async def test_only_english_is_decided_with_words(upstream, model, recognised, language, words):
     async with in_front_of(upstream, model) as uri:
         assert heard(await say(uri, scene("request", 2.5), language=language)) > duration("request")
-    assert bool(asked) == words
+    assert bool(recognised) == words
     assert upstream.openings[0].data.get("language") == language
 
 
@@ -160,4 +157,4 @@ async def test_it_says_so_when_a_client_keeps_ending_turns_first(upstream, timer
         assert not caplog.text
         for _ in range(14):
             await say(uri, scene("yes", 0.2), stop=True)
-    assert caplog.text.count("from version 2026.10") == 1
+    assert caplog.text.count("from version 2026.12") == 1

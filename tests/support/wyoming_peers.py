@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 
-from wyoming.asr import Transcribe, Transcript
+from wyoming.asr import Transcribe, Transcript, TranscriptChunk, TranscriptStart, TranscriptStop
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
 from wyoming.error import Error
@@ -40,6 +40,8 @@ class Stopwatch:
 
     def __init__(self):
         self.fault = None  # "dies", "hangs" or "complains"
+        self.streams = None  # "early", as the audio comes, or "late", after it
+        self.wordless = 0  # so many of the next requests hold no words
         self.connections = self.open = self.working = 0
         self.openings = []  # the messages that came before audio
         self.transcribed = []  # the audio of each
@@ -69,13 +71,23 @@ class Stopwatch:
                 elif event.type == "audio-chunk":
                     if self.fault == "dies":
                         break
+                    if self.streams == "early" and not audio:
+                        await self._stream(writer)
                     audio += event.payload
                 elif event.type == "audio-stop":
+                    if self.streams == "late":
+                        await self._stream(writer)
                     if self.fault != "hangs":
                         await async_write_event(await self._transcribe(audio), writer)
+                    if self.streams:
+                        await async_write_event(TranscriptStop().event(), writer)
                 elif event.type != "audio-start":
                     self.openings.append(event)
         self.open -= 1
+
+    async def _stream(self, writer):
+        for piece in (TranscriptStart(), TranscriptChunk(f"request {self.connections}")):
+            await async_write_event(piece.event(), writer)
 
     async def _transcribe(self, audio):
         self.transcribed.append(audio)
@@ -84,6 +96,9 @@ class Stopwatch:
             self.working -= 1
         if self.fault == "complains":
             return Error("out of memory").event()
+        if self.wordless:
+            self.wordless -= 1
+            return Transcript(" ... ").event()
         return Transcript(str(len(audio) / 32000), language="xx").event()
 
 

@@ -27,10 +27,11 @@ class Proxy:
         self.settings = settings
         self._upstream = upstream
         # Replay's stages are never shed, so neither load nor a client's speed changes a decision.
-        self._english = Replay(model, settings.recognisers)
         self._other = Replay(model.without_words())
+        self._keeper(self._other).close()  # bad settings fail now, before any process is started
+        self._english = Replay(model, settings.recognisers)
         self._overruled: deque[bool] = deque(maxlen=_RECENT_TURNS)
-        self._keeper(self._english).close()  # bad settings fail now, and the first turn is warm
+        self._keeper(self._english).close()  # so that the first turn is warm
 
     async def info(self) -> Event:
         """The upstream's speech-to-text programs as ours, or an `error`."""
@@ -57,7 +58,7 @@ class Proxy:
         if before < _OVERRULED == sum(self._overruled):
             log.warning(
                 "a client keeps ending turns before turnkeeper does, so it still cuts people off. "
-                "Home Assistant leaves that to us from version 2026.10, "
+                "Home Assistant leaves that to us from version 2026.12, "
                 "with the lab feature 'Next-generation voice' off"
             )
 
@@ -74,5 +75,4 @@ def _as_ours(program: dict[str, Any]) -> dict[str, Any]:
         "name": f"{NAME_PREFIX}{name}",
         "description": f"{program.get('description') or name}, with turns ended by turnkeeper",
         "requires_external_vad": False,
-        "supports_transcript_streaming": False,  # the words of a guess may yet be dropped
     }

@@ -6,27 +6,27 @@ at `cancel`, and at `turn_end` the answer is passed on.
 
 import asyncio
 import math
-import threading
+import re
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wyoming.asr import Transcript
+from wyoming.asr import Transcript, TranscriptStop
 from wyoming.event import Event
 
 from turnkeeper import events
 from turnkeeper.audio.pcm import Converter, to_pcm16
 from turnkeeper.engine.machine import State
+from turnkeeper.integrations.wyoming.endpointer import Endpointer, FalseStart
 from turnkeeper.integrations.wyoming.upstream import Job, Upstream
 from turnkeeper.keeper import Keeper
-from turnkeeper.units import FRAME, RATE
+from turnkeeper.units import RATE
 
 _SHORTEST_WORD_SECONDS = 0.25  # the least that someone who goes on will add
-_WAKE_TAIL_SECONDS = 0.3  # speech that is over this soon into the audio was the wake word's end
+_LONGEST_NOISE_SECONDS = 1.5  # past that, no words means a sentence that the upstream does not know
 _PACE_SECONDS = 1.0  # of audio, over which a client's speed is judged: several of its chunks
-_STEP_BYTES = 2 * 8 * FRAME  # of a long chunk at a time, so that work stops where the turn ends
 _INLINE_BYTES = 8192  # a chunk this small converts in less time than a thread takes to wake
 
 
@@ -44,15 +44,15 @@ class Request:
         self, keeper: Keeper, upstream: Upstream, opening: Sequence[Event], settings: Settings
     ) -> None:
         """Takes over `keeper`, whose mode is `on_listen`."""
-        keeper.listen(timeout=settings.no_speech_timeout)
         self.end: events.TurnEnd | None = None
+        self._endpointer = Endpointer(keeper, settings.no_speech_timeout)
         self._keeper, self._upstream, self._opening = keeper, upstream, opening
         self._settings = settings
         self._format: tuple[Any, ...] = (RATE, 2, 1)
         self._converter = Converter()
         self._audio = bytearray()  # 16 kHz mono, 16-bit, from the first chunk on
-        self._fed = 0  # bytes of it that the keeper has had
-        self._feeding = threading.Lock()  # shutting down must not close the keeper in mid-frame
+        self._start = 0  # bytes of it, which held only noise, are kept from the upstream
+        self._stopped = False  # no more audio will come
         self._pace = Pace()
         self._job: Job | None = None
 
@@ -70,63 +70,84 @@ class Request:
             self._append(pcm)
         else:
             await asyncio.to_thread(self._append, pcm)
-        if len(self._audio) - self._fed >= 2 * FRAME:
-            self._follow(await asyncio.to_thread(self._feed))
+        await self._catch_up()
 
     async def stop(self) -> None:
         """No more audio will come."""
         self._audio += to_pcm16(self._converter.flush())
-        self._follow(await asyncio.to_thread(self._feed, last=True))
+        self._stopped = True
+        await self._catch_up()
 
-    async def transcript(self) -> Event:
-        """The answer for the client, once the turn is over."""
-        return await self._job.result() if self._job else Transcript("").event()
+    async def replies(self) -> AsyncIterator[Event]:
+        """What the client is due now: any words that the upstream has streamed, and once the turn
+        is over, the rest and the transcript. If that is empty, listening may go on instead."""
+        while (end := self.end) and (job := self._job):
+            async for event in job.rest():
+                yield event
+            answer = await job.result()
+            if job.passed_on or not self._was_noise(end, answer):
+                yield answer
+                if job.passed_on and Transcript.is_type(answer.type):
+                    yield TranscriptStop().event()
+                return
+            self.end, self._job, self._start = None, None, _offset(end.end)
+            self._endpointer.listen()
+            await self._catch_up()
+        if self.end:
+            yield Transcript("").event()
+        elif self._job and self._job.finished_at is None:  # the words of a guess may be dropped
+            for event in self._job.take_streamed():
+                yield event
 
     def close(self) -> None:
         if self._job:
             self._job.drop()
-        with self._feeding:
-            self._keeper.close()
+        self._endpointer.close()
 
     def _append(self, pcm: bytes) -> None:
         self._audio += to_pcm16(self._converter.convert(pcm))
 
-    def _feed(self, last: bool = False) -> list[events.Event]:
-        whole = len(self._audio) - len(self._audio) % (2 * FRAME)
-        heard: list[events.Event] = []
-        with self._feeding:
-            while self._fed < whole:
-                start, self._fed = self._fed, min(self._fed + _STEP_BYTES, whole)
-                for event in self._keeper.feed(bytes(self._audio[start : self._fed])):
-                    heard.append(event)
-                    if _ends_wake_word(event):
-                        self._keeper.listen(
-                            event.t, max(self._settings.no_speech_timeout - event.t, 0)
-                        )
-                    elif isinstance(event, events.TurnEnd):
-                        return heard
-            return heard + self._keeper.finish() if last else heard
+    async def _catch_up(self) -> None:
+        if self._stopped or self._endpointer.lags(self._audio):
+            for event in await asyncio.to_thread(self._endpointer.feed, self._audio, self._stopped):
+                self._follow(event)
+            self._pace.note(self._keeper.t)
+            self._give_upstream()
 
-    def _follow(self, heard: list[events.Event]) -> None:
-        for event in heard:
-            match event:
-                case events.SpeechStart():
-                    self._job = Job(self._upstream, self._opening)
-                case events.Cancel() if self._job and self._job.finished_at is not None:
-                    self._job.drop()
-                    self._job = Job(self._upstream, self._opening)
-                case events.TurnEnd() if self._job and _ends_wake_word(event):
-                    self._job.drop()
-                    self._job = None
-                case events.TurnEnd():
-                    self.end = event
-                    if event.reason != "end_of_input":
-                        del self._audio[2 * round(event.t * RATE) :]
-        self._pace.note(self._keeper.t)
-        if self._job and self._job.finished_at is None:
-            self._job.send(bytes(self._audio[self._job.sent :]))
-            if self._keeper.engine.state is State.RESPONDING and self._may_guess():
-                self._job.finish()
+    def _follow(self, event: events.Event | FalseStart) -> None:
+        match event:
+            case events.Cancel() if self._job and self._job.finished_at is not None:
+                self._drop_job()
+            case FalseStart(noise_until) if not (self._job and self._job.passed_on):
+                self._drop_job()
+                self._start = _offset(noise_until) if noise_until else self._start
+            case events.TurnEnd():
+                self.end = event
+
+    def _give_upstream(self) -> None:
+        end, state = self.end, self._keeper.engine.state
+        spoken = end.end > end.start if end else state not in (State.WAITING, State.WAITING_ON)
+        if end and self._stopped and self._start and not (spoken or self._job):
+            spoken, self._start = True, 0  # the client ended it, so it takes that noise for speech
+        if spoken and not self._job:
+            self._job = Job(self._upstream, self._opening)
+        if (job := self._job) and job.finished_at is None:
+            stop = _offset(end.t) if end and not self._stopped else None
+            job.send(bytes(self._audio[self._start + job.sent : stop]))
+            # Words that the client has been given could not be taken back.
+            if state is State.RESPONDING and not job.passed_on and self._may_guess():
+                job.finish()
+
+    def _drop_job(self) -> None:
+        if self._job:
+            self._job.drop()
+        self._job = None
+
+    def _was_noise(self, end: events.TurnEnd, answer: Event) -> bool:
+        """A short sound that passed for speech, and in which the upstream found no word."""
+        wordless = Transcript.is_type(answer.type) and not re.search(r"\w", answer.data["text"])
+        short = end.reason == "silence" and end.end - end.start <= _LONGEST_NOISE_SECONDS
+        return wordless and short and self._endpointer.time_left > 0 and not self._stopped
 
     def _may_guess(self) -> bool:
         """A wrong guess keeps a one-at-a-time upstream busy. It is harmless if it is over before
@@ -138,12 +159,8 @@ class Request:
         return self._upstream.done_within(self._pace.wall_seconds(soonest_end))
 
 
-def _ends_wake_word(event: events.Event) -> bool:
-    return (
-        isinstance(event, events.TurnEnd)
-        and event.reason == "silence"
-        and event.end <= _WAKE_TAIL_SECONDS
-    )
+def _offset(seconds: float) -> int:
+    return 2 * round(seconds * RATE)
 
 
 class Pace:

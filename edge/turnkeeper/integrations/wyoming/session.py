@@ -73,11 +73,10 @@ class Session:
         if request.end:
             return
         await request.hear(chunk)
+        await self._answer(request)
         self._audio_at = time.monotonic()
-        if request.end:
-            if request.has_speech:
-                self._proxy.note_ending(by_client=False)
-            await self._answer(request)
+        if request.end and request.has_speech:
+            self._proxy.note_ending(by_client=False)
 
     async def _stop(self) -> None:
         request = self._request or await self._open_request()
@@ -96,7 +95,8 @@ class Session:
         return self._request
 
     async def _answer(self, request: Request) -> None:
-        await self._send(await request.transcript())
+        async for event in request.replies():
+            await self._send(event)
 
     def _close_request(self) -> None:
         if self._request:

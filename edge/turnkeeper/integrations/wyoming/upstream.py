@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 
-from wyoming.asr import Transcript
+from wyoming.asr import Transcript, TranscriptChunk, TranscriptStart
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, async_write_event
@@ -20,6 +20,7 @@ from turnkeeper.units import RATE
 _PROMPT_SECONDS = 4.0  # to connect, or to describe itself: Home Assistant waits 5 s for us
 _CHUNK_BYTES = RATE  # half a second
 _TIMINGS = 4  # answers whose slowest stands for the next; a cold start is soon forgotten
+_MOST_STREAMED = 4096  # pieces of a transcript may wait for the client: ten times the longest
 _UNTIMED_SECONDS = 0.2  # an upstream is taken to be quick until its first answer
 
 log = logging.getLogger(__name__)
@@ -78,12 +79,16 @@ class Job:
         """`opening` is what the client sent before its audio."""
         self.sent = 0  # bytes of audio
         self.finished_at: float | None = None
+        self.passed_on = False  # some of its streamed transcript has been taken
+        self._streamed: list[Event] = []
+        self._news = asyncio.Event()  # more of that has come, or the job is done
         self._upstream = upstream
         self._outbox: asyncio.Queue[Event | None] = asyncio.Queue()  # `None` hangs up
         for event in (*opening, AudioStart(RATE, 2, 1).event()):
             self._outbox.put_nowait(event)
         self._task = asyncio.create_task(self._run())
         self._task.add_done_callback(lambda _: upstream.jobs.discard(self))
+        self._task.add_done_callback(lambda _: self._news.set())
         upstream.jobs.add(self)
 
     def send(self, pcm: bytes) -> None:
@@ -109,6 +114,26 @@ class Job:
         else:
             self._outbox.put_nowait(None)
 
+    def take_streamed(self) -> list[Event]:
+        """The streamed transcript since the last call. Its opening waits for the first words."""
+        self.passed_on |= any(event.data.get("text") for event in self._streamed)
+        if not self.passed_on:
+            return []
+        taken, self._streamed = self._streamed, []
+        return taken
+
+    async def rest(self) -> AsyncIterator[Event]:
+        """Finish, and give the streamed transcript as it comes."""
+        self.finish()
+        while True:
+            self._news.clear()
+            done = self._task.done()
+            for event in self.take_streamed():
+                yield event
+            if done:
+                return
+            await self._news.wait()
+
     async def result(self) -> Event:
         """The `transcript`, or an `error`."""
         self.finish()
@@ -121,7 +146,7 @@ class Job:
             async with self._upstream.connection() as (reader, writer):
                 upload = asyncio.create_task(self._upload(writer))
                 try:
-                    transcript = await _answer(reader, Transcript.is_type)
+                    transcript = await _answer(reader, Transcript.is_type, self._note)
                 finally:
                     upload.cancel()
         except (OSError, TurnkeeperError) as error:
@@ -134,6 +159,13 @@ class Job:
             self._upstream.timings.append(time.monotonic() - self.finished_at)
         return transcript
 
+    def _note(self, event: Event) -> None:
+        if TranscriptStart.is_type(event.type) or TranscriptChunk.is_type(event.type):
+            if len(self._streamed) >= _MOST_STREAMED:
+                raise TurnkeeperError(f"its transcript has over {_MOST_STREAMED} pieces")
+            self._streamed.append(Event(event.type, event.data))
+            self._news.set()
+
     async def _upload(self, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(OSError):  # the reader meets the same failure, and reports it
             while event := await self._outbox.get():
@@ -141,10 +173,15 @@ class Job:
             writer.write_eof()
 
 
-async def _answer(reader: asyncio.StreamReader, is_wanted: Callable[[str], bool]) -> Event:
+async def _answer(
+    reader: asyncio.StreamReader,
+    is_wanted: Callable[[str], bool],
+    note: Callable[[Event], None] = lambda _: None,
+) -> Event:
     while event := await read_event(reader):
         if is_wanted(event.type):
             return event
         if Error.is_type(event.type):
             raise TurnkeeperError(f"it reports {event.data.get('text')!r:.300}")
+        note(event)
     raise TurnkeeperError("it hung up before it answered")
