@@ -20,6 +20,7 @@ BOARD = {
     "record": "keep turns for training, or wipe them",
     "bundle": "switch the service's bundle on this board (what push and rollback call)",
     "wyoming": "end turns for Home Assistant, in front of its speech-to-text service",
+    "addon": "write that service as an add-on for Home Assistant OS",
 }
 LAPTOP = {
     "label": "make a corpus from recordings",
