@@ -1,13 +1,13 @@
 """The analyzer inside a real Pipecat pipeline, and on its own."""
 
 import asyncio
-import runpy
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
 import soxr
+import virtual_time
+from frameworks import Caller
 from pipecat.audio.turn.base_turn_analyzer import EndOfTurnState
 from pipecat.audio.vad.silero import SileroVADAnalyzer
 from pipecat.audio.vad.vad_analyzer import VADAnalyzer
@@ -19,8 +19,12 @@ from pipecat.processors.aggregators.llm_response_universal import (
     LLMUserAggregator,
     LLMUserAggregatorParams,
 )
+from pipecat.turns.user_stop import TurnAnalyzerUserTurnStopStrategy
+from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
+from pipecat_bot import converse
 
+from support.calls import COMMIT_SECONDS, from_the_manual, speech_end
 from support.sounds import duration, scene
 from turnkeeper import Keeper, Live, Replay, TurnkeeperError
 from turnkeeper.audio.pcm import to_pcm16
@@ -29,8 +33,6 @@ from turnkeeper.integrations.pipecat import TurnkeeperAnalyzer
 pytestmark = pytest.mark.anyio
 
 CHUNK = 320  # samples: the 20 ms that Pipecat's transports send
-ROOT = Path(__file__).parents[2]
-turn_stops = runpy.run_path(str(ROOT / "benchmarks/in_pipecat.py"))["turn_stops"]
 
 
 class Loudness(VADAnalyzer):
@@ -43,9 +45,13 @@ class Loudness(VADAnalyzer):
         return float(np.frombuffer(buffer, "<i2").std() > 100)
 
 
-def first_respond(model, audio, rate):
-    with Keeper(Replay(model), rate=rate) as keeper:
-        return next(e.t for e in keeper.feed(to_pcm16(audio)) if e.event == "respond")
+async def turn_stops(analyzer, vad, audio, rate=16000):
+    stop = TurnAnalyzerUserTurnStopStrategy(turn_analyzer=analyzer, wait_for_transcript=False)
+    params = LLMUserAggregatorParams(
+        user_turn_strategies=UserTurnStrategies(stop=[stop]), vad_analyzer=vad
+    )
+    user = LLMUserAggregator(LLMContext(), params=params)
+    return (await converse(Caller(audio, rate=rate), [user]))["UserStoppedSpeaking"]
 
 
 async def completes_after(analyzer, audio, is_speech=False):
@@ -58,16 +64,15 @@ async def completes_after(analyzer, audio, is_speech=False):
     return None
 
 
-async def test_in_a_pipeline_each_request_is_one_turn_stopped_after_its_end():
+def test_in_a_pipeline_each_request_is_one_turn_stopped_after_its_end():
     audio = scene(0.5, "request", 2.2, "question", 2.2)
-    first, second = await turn_stops(TurnkeeperAnalyzer(), SileroVADAnalyzer(), audio)
+    first, second = virtual_time.run(turn_stops(TurnkeeperAnalyzer(), SileroVADAnalyzer(), audio))
     assert 0 < first - duration(0.5, "request") < 2
     assert 0 < second - duration(0.5, "request", 2.2, "question") < 2
 
 
 async def test_the_manuals_lines_hand_a_transcribed_turn_to_the_chat_model():
-    manual = {}
-    exec((ROOT / "docs/pipecat.md").read_text().split("```")[1].removeprefix("python"), manual)
+    manual = from_the_manual("pipecat.md", "TurnAnalyzerUserTurnStopStrategy(")
     params = LLMUserAggregatorParams(
         user_turn_strategies=manual["strategies"],
         vad_analyzer=SileroVADAnalyzer(),
@@ -101,14 +106,14 @@ async def test_the_manuals_lines_hand_a_transcribed_turn_to_the_chat_model():
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 24000, 48000])
-async def test_in_a_pipeline_the_turn_stops_at_respond_at_any_rate(timer, rate):
-    audio = soxr.resample(scene(0.5, "request", 1.2), 16000, rate)
+def test_in_a_pipeline_the_turn_stops_after_the_same_wait_at_any_rate(timer, rate):
+    audio = soxr.resample(scene(0.5, "request", 1.5), 16000, rate)
     analyzer = TurnkeeperAnalyzer(Replay(timer))
-    (stop,) = await turn_stops(analyzer, Loudness(), audio, rate)
-    assert stop == pytest.approx(first_respond(timer, audio, rate), abs=0.12)
+    (stop,) = virtual_time.run(turn_stops(analyzer, Loudness(), audio, rate))
+    assert stop == pytest.approx(speech_end(timer, audio, rate) + COMMIT_SECONDS, abs=0.06)
 
 
-async def test_an_early_respond_waits_for_pipecats_vad_and_is_reported_once(timer):
+async def test_an_early_decision_waits_for_pipecats_vad_and_is_reported_once(timer):
     analyzer = TurnkeeperAnalyzer(Replay(timer), sample_rate=16000)
     assert await completes_after(analyzer, scene("request", 0.7), is_speech=True) is None
     state, metrics = await analyzer.analyze_end_of_turn()
@@ -122,7 +127,7 @@ async def test_a_respond_that_was_cancelled_completes_nothing(timer):
     await completes_after(analyzer, scene("unfinished", 0.7, "rest"), is_speech=True)
     assert (await analyzer.analyze_end_of_turn())[0] is EndOfTurnState.INCOMPLETE
     assert analyzer.speech_triggered
-    assert 0.1 < await completes_after(analyzer, scene(2)) < 0.6
+    assert await completes_after(analyzer, scene(2)) == pytest.approx(COMMIT_SECONDS, abs=0.15)
 
 
 async def test_speech_that_only_pipecat_heard_ends_on_a_timer_not_on_the_last_turn(timer):
@@ -157,13 +162,15 @@ async def test_it_can_be_set_up_again_after_cleanup():
         await analyzer.cleanup()
 
 
-async def test_two_calls_share_one_model(timer):
+def test_two_calls_share_one_model(timer):
     shared = Live(timer, streams=2)
-    calls = [
-        turn_stops(TurnkeeperAnalyzer(shared), Loudness(), scene(lead, "request", 1.2))
-        for lead in (0.32, 0.96)
-    ]
-    (early,), (late,) = await asyncio.gather(*calls)
+
+    async def both():
+        scenes = (scene(lead, "request", 1.5) for lead in (0.32, 0.96))
+        calls = (turn_stops(TurnkeeperAnalyzer(shared), Loudness(), audio) for audio in scenes)
+        return await asyncio.gather(*calls)
+
+    (early,), (late,) = virtual_time.run(both())
     shared.close()
     assert late - early == pytest.approx(0.64, abs=0.07)
 

@@ -1,1 +1,1 @@
-"""turnkeeper inside what people already run: Home Assistant (`wyoming`) and Pipecat."""
+"""turnkeeper inside what people already run: Home Assistant, Pipecat and LiveKit."""
