@@ -1,10 +1,11 @@
 """A wake word, then turnkeeper, then any recogniser.
 
-    python examples/wake_word.py                       say "hey computer", then a request
-    python examples/wake_word.py --recogniser "whisper-cli -nt -f -"
+    pip install pymicro-wakeword
+    python examples/wake_word.py                       say "hey Jarvis", then a request
+    python examples/wake_word.py --wake okay_nabu --recogniser "whisper-cli -nt -f -"
 
-PocketSphinx plays both other parts, because it is installed already. Any detector will do:
-turnkeeper needs only the time at which the wake word ended.
+The detector is microWakeWord, which Home Assistant's satellites run. Any other will do: turnkeeper
+needs only the time at which the wake word ended.
 """
 
 import argparse
@@ -12,14 +13,17 @@ import shlex
 import subprocess
 from collections.abc import Iterator
 
-from pocketsphinx import Decoder
+from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
 from turnkeeper import Keeper
 from turnkeeper.audio.files import read_blocks
 from turnkeeper.audio.microphone import Microphone
 from turnkeeper.audio.pcm import to_pcm16
-from turnkeeper.events import Clip, TurnEnd
+from turnkeeper.events import TurnEnd
 from turnkeeper.units import FRAME
+
+LATE_SECONDS = 0.15  # the detector fires about this long after the wake word's end
+DEAF_SECONDS = 1.0  # and goes on firing for a while
 
 
 def chunks(file: str | None) -> Iterator[bytes]:
@@ -31,35 +35,34 @@ def chunks(file: str | None) -> Iterator[bytes]:
             yield from (to_pcm16(block.samples) for block in microphone)
 
 
-def recognise(clip: Clip, command: str | None) -> str:
-    if command:
-        done = subprocess.run(shlex.split(command), input=clip.wav(), stdout=subprocess.PIPE)
-        return done.stdout.decode().strip()
-    decoder = Decoder(loglevel="FATAL")
-    decoder.start_utt()
-    decoder.process_raw(clip.pcm, full_utt=True)
-    decoder.end_utt()
-    return decoder.hyp().hypstr if decoder.hyp() else ""
+def words(turn: TurnEnd, recogniser: str | None) -> str:
+    if turn.reason in ("no_speech", "not_speech"):
+        return "(nothing)"
+    if not recogniser:
+        return turn.text
+    done = subprocess.run(shlex.split(recogniser), input=turn.audio.wav(), stdout=subprocess.PIPE)
+    return done.stdout.decode().strip()
 
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("file", nargs="?", help="a recording, in place of the microphone")
-parser.add_argument("--wake", default="hey computer", help="the wake phrase, in English")
+parser.add_argument("--wake", default="hey_jarvis", choices=[model.value for model in Model])
 parser.add_argument("--recogniser", help="a command that reads a WAV file and prints its words")
 args = parser.parse_args()
 
-detector = Decoder(keyphrase=args.wake.lower(), kws_threshold=1e-10, loglevel="FATAL")
-detector.start_utt()
+detector, features = MicroWakeWord.from_builtin(Model(args.wake)), MicroWakeWordFeatures()
+woken_at = -DEAF_SECONDS
 
 with Keeper(mode="on_listen", live=args.file is None) as keeper:
     for chunk in chunks(args.file):
         for event in keeper.feed(chunk):
             if isinstance(event, TurnEnd):
-                spoke = event.reason != "no_speech"
-                print(recognise(event.audio, args.recogniser) if spoke else "(nothing)", flush=True)
-        detector.process_raw(chunk)
-        if detector.hyp():
-            keeper.listen()  # for a detector that fires late: listen(at=keeper.t - its_delay)
-            print("(listening)", flush=True)
-            detector.end_utt()
-            detector.start_utt()
+                print(words(event, args.recogniser), flush=True)
+        for window in features.process_streaming(chunk):
+            if detector.process_streaming(window) and keeper.t - woken_at > DEAF_SECONDS:
+                woken_at = keeper.t
+                keeper.listen(at=max(keeper.t - LATE_SECONDS, 0))
+                print("(listening)", flush=True)
+    for event in keeper.finish():
+        if isinstance(event, TurnEnd):
+            print(words(event, args.recogniser))

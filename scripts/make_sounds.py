@@ -25,6 +25,7 @@ SOUNDS = {
     "request": ("ljspeech", ["Turn on the kitchen lights."]),
     "question": ("ljspeech", ["What is the weather like today?"]),
     "yes": ("ljspeech", ["Yes."]),
+    "wake": ("ljspeech", ["Hey Jarvis."]),
     "stop": ("john", ["Stop."]),
     "unfinished": ("ljspeech", ["I would like to set a timer for the,"]),
     "rest": ("ljspeech", ["pasta, for twelve minutes."]),

@@ -29,17 +29,15 @@ def run(tmp_path, monkeypatch, capsys):
     return lines_printed
 
 
-def test_only_what_follows_the_wake_word_is_recognised(run):
-    audio = scene(0.5, "coffee", 1, "question", 0.3, "request", 2.5, "stop", 2.5)
-    listening, words = run("wake_word.py", audio, "--wake", "weather like today")
-    assert listening == "(listening)"
-    assert "kitchen" in words
-    assert "today" not in words
+@pytest.mark.parametrize("pause", [0.05, 1])
+def test_only_what_follows_the_wake_word_is_recognised(run, pause):
+    audio = scene(0.5, "coffee", 1, "wake", pause, "request", 2.5, "stop", 2.5)
+    assert run("wake_word.py", audio) == ["(listening)", "turn on the kitchen lights"]
 
 
 def test_any_command_can_be_the_recogniser_and_silence_is_not_sent_to_it(run):
-    audio = scene(0.5, "question", 5.5, "question", 0.3, "request", 2.5)
-    lines = run("wake_word.py", audio, "--wake", "weather like today", "--recogniser", "wc -c")
+    audio = scene(0.5, "wake", 5.5, "wake", 0.3, "request", 2.5)
+    lines = run("wake_word.py", audio, "--recogniser", "wc -c")
     assert lines[:3] == ["(listening)", "(nothing)", "(listening)"]
     assert int(lines[3]) / 32000 == pytest.approx(duration("request"), abs=0.8)
 
