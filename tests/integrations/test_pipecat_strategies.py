@@ -150,7 +150,7 @@ def test_the_engine_is_told_the_transcripts_and_the_bots_question_before_it_ends
 
 def test_after_the_bot_asks_for_a_number_a_pause_between_groups_splits_nothing(model):
     def turns_after(question):
-        person = caller(0.5, "request", 4, "yes", 0.9, "yes", 3.5, yes="Five.")
+        person = caller(0.5, "request", 4, "yes", 1.4, "yes", 3.5, yes="Five.")
         turns = TurnkeeperStrategies(Replay(model.without_words()), eagerness=0.8)
         return talk(person, turns, question).said[1:]
 

@@ -79,6 +79,11 @@ class Engine:
         return self._ring.level(self._ring.count - 1) if self._ring.count else SILENT_DB
 
     @property
+    def expected(self) -> str | None:
+        """The kind of answer that was asked for."""
+        return self._timing.expected
+
+    @property
     def speech_until(self) -> float:
         """When the latest turn's speech ends, so far."""
         return seconds(self._follower.speech_until)

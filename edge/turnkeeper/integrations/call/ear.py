@@ -10,12 +10,13 @@ from turnkeeper.engine.machine import State
 from turnkeeper.events import Event, Respond, SpeechStart, TurnEnd
 from turnkeeper.integrations.call.setup import Setup
 from turnkeeper.keeper import Keeper
-from turnkeeper.models.thresholds import Waits
+from turnkeeper.models.thresholds import Lean, Waits
 
 
-def commit_after(waits: Waits) -> float:
-    """The silence after which a turn is given to a framework, which cannot take it back."""
-    return min(waits.listening, 1.5 * waits.action)
+def commit_after(waits: Waits, in_groups: bool = False) -> float:
+    """The silence after which a turn is given to a framework, which cannot take it back. `respond`
+    would cut in too often, and `turn_end` be later than the framework's own detector."""
+    return waits.listening if in_groups else (waits.action + waits.listening) / 2
 
 
 class Stage(Enum):
@@ -93,6 +94,9 @@ class Ear:
         stage = Stage.GOING_ON
         if waiting := engine.waiting:
             silence, waits = waiting
-            if silence >= waits.action:
-                stage = Stage.OVER if silence >= commit_after(waits) else Stage.LIKELY_OVER
+            asked = keeper.model.thresholds.rules.kinds.get(engine.expected or "", Lean())
+            if silence >= commit_after(waits, in_groups=asked.listening > 0):
+                stage = Stage.OVER
+            elif silence >= waits.action:
+                stage = Stage.LIKELY_OVER
         return replace(verdict, stage=stage)
