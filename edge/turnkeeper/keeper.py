@@ -10,6 +10,7 @@ from turnkeeper.audio.pcm import Converter
 from turnkeeper.audio.stall import Stall
 from turnkeeper.commands import Bid, Command, Controls, Listen, check_number, command_from_dict
 from turnkeeper.engine.engine import Engine
+from turnkeeper.engine.machine import State
 from turnkeeper.engine.options import Options
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Reason, Respond
@@ -65,6 +66,8 @@ class Keeper(Controls):
         self._played = Converter(rate, width, channels)
         self._echo: EchoCanceller | None = None
         self._pending: Samples = _NOTHING  # less than a frame
+        self._calm = 0  # frames, that the caller was told it may gather
+        self.gathered = 0  # frames of the last chunk that so waited for its last
         runner = open_runner(model, domain, words, live)
         self._own_runner = None if runner is model else runner
         self.model = runner.model
@@ -88,6 +91,18 @@ class Keeper(Controls):
         """Seconds of audio consumed."""
         return self.engine.t
 
+    def wanted(self, gather: bool = True) -> int:
+        """How many more samples, at 16 kHz, may gather before the next `feed`.
+
+        A live caller that waits for so many is woken a third as often. The events are the same, and
+        as prompt, but for a `speech_start` out of a quiet room, which is up to 64 ms later. Feed
+        what has gathered before a command, and ask again after it. Without `gather`, it is
+        the rest of the present frame.
+        """
+        spare = self.stream.spare(in_turn=self.engine.state is not State.IDLE)
+        self._calm = self.engine.calm(spare) if gather else 1
+        return self._calm * FRAME - len(self._pending)
+
     def feed(
         self,
         pcm: bytes | np.ndarray,
@@ -100,8 +115,10 @@ class Keeper(Controls):
         `reference` is what the device played meanwhile, of the same form and length as `pcm`. Its
         echo is taken out (the `echo` extra); set `echo_cancelled=True` to be interrupted.
         """
-        self.stream.arrived(captured)
         samples = self._converter.convert(pcm)
+        count, calm, self._calm = (len(self._pending) + len(samples)) // FRAME, self._calm, 0
+        self.gathered = count - 1 if 0 < count <= calm else 0
+        self.stream.arrived(captured, self.gathered)
         seconds = len(samples) / RATE
         if self.watchful and self.stall.came_before(seconds, captured, self._answering):
             self.engine.finish("device_lost")

@@ -15,6 +15,7 @@ RATE = 16_000  # samples a second
 FRAME = 512  # samples: the 32 ms window that the voice model takes
 FRAME_SECONDS = FRAME / RATE
 LAG_FRAMES = 3  # a slow stage's answer applies 96 ms after its question, inside the 100 ms budget
+SPARE_FRAMES = LAG_FRAMES - 1  # the most that a question may be late, to save wake-ups
 
 
 def frames(seconds: float) -> int:

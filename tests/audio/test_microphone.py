@@ -66,6 +66,13 @@ def test_a_card_without_16_khz_mono_is_converted(card):
     assert last.samples.std() == pytest.approx(0.25, abs=0.01)
 
 
+def test_a_change_of_rate_leaves_no_frame_waiting_for_the_next_block(card):
+    with Microphone() as opened:
+        card.deliver()
+        card.deliver()
+        assert [len(block.samples) for block in islice(opened, 2)] == [256, 256]
+
+
 def test_an_overflow_is_counted(card):
     with Microphone() as opened:
         card.deliver()

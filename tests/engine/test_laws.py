@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from support.laws import check_laws
 from turnkeeper import commands
 from turnkeeper.engine import engine, follower
+from turnkeeper.engine.machine import State
 from turnkeeper.errors import TurnkeeperError
+from turnkeeper.units import frames
 from turnkeeper.words.heard import Heard, Parse
 
 _HEARD = st.builds(
@@ -142,3 +144,36 @@ def test_any_message_is_obeyed_or_refused(script, name, values):
     with suppress(TurnkeeperError):
         person.send(commands.command_from_dict({"command": name, **values}))
     check_laws(person.pause(0.5).finish().events)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(options=_OPTIONS, runs=_RUNS, spare=st.integers(0, 2))
+def test_frames_that_may_gather_hold_back_no_event_but_a_start(script, options, runs, spare):
+    person = script(**options)
+    real, until = person.engine, 0  # the frame count that the present batch waits for
+
+    def frame(samples):
+        nonlocal until
+        if until <= frames(real.t):
+            until = frames(real.t) + real.calm(spare)
+        idle = real.state is State.IDLE
+        person.events += real.take_events()
+        type(real).frame(real, samples)
+        for event in (events := real.take_events()):
+            starts = idle and events[0].event == "speech_start"
+            assert until - frames(event.t) <= spare * starts, event
+        person.events += events
+
+    def ending_the_batch(method):
+        def call(value):
+            nonlocal until
+            until = 0
+            method(value)
+
+        return call
+
+    real.frame = frame
+    real.command, real.gap, real.finish = map(
+        ending_the_batch, (real.command, real.gap, real.finish)
+    )
+    play(person, [step for run in runs for step in run])

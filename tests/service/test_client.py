@@ -1,6 +1,7 @@
 import asyncio
 import itertools
 import threading
+from contextlib import suppress
 
 import pytest
 
@@ -54,6 +55,11 @@ def test_a_wake_word_detector_hears_everything_and_starts_the_turn_in_the_past()
     assert end.start == pytest.approx(0.5, abs=0.15)
 
 
+def is_connected(client):
+    with suppress(NoService):
+        return client.status()
+
+
 def test_a_refused_command_raises_as_it_does_in_process():
     with serving("--no-words") as service, Client(service.socket) as client:
         with pytest.raises(TurnkeeperError, match="stale or wrong"):
@@ -71,7 +77,7 @@ def test_the_service_dies_mid_turn_so_the_client_ends_the_turn_and_reconnects():
         with pytest.raises(NoService):
             client.reset()
         service.start()
-        wait_until(lambda: service.status()["clients"] == 2)
+        wait_until(lambda: is_connected(client))
         service.write(scene(0.5, "yes", 3))
         next_turn = until(client, TurnEnd)[-1]
     assert (lost.reason, lost.complete) == ("device_lost", False)

@@ -193,7 +193,8 @@ def test_status_counts_turns_for_people_and_for_programs():
         service.end_input()
         events = events_in(peer.rest())
     assert status["turns"] == 2
-    assert status["stages"]["event"]["count"] == len(events)
+    assert status["stages"]["start"]["count"] == 2
+    assert status["stages"]["event"]["count"] == len(events) - 2
     assert status["stages"]["models"]["p50"] > 0
     assert "interruption  off" in text
     assert "recording     off" in text

@@ -11,11 +11,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from turnkeeper.audio.microphone import Block, Microphone
+from turnkeeper.audio.pace import Pace
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Reason
-from turnkeeper.units import FRAME, RATE, Samples
+from turnkeeper.units import FRAME, RATE, Samples, frames, seconds
 
 _RETRY_SECONDS = 1.0  # between attempts to open an absent microphone
+_LONGEST_BATCH = 8 * FRAME  # of a backlog at a time, so that commands are served in between
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +34,19 @@ class Capture:
     """Opens the microphone again whenever it comes back. Time stands still while it is away, so
     every failed attempt ends the open turn, which may be one that `listen` has opened since.
 
-    `clean` turns a block into the samples to hear, and `before_opening` runs at each attempt.
+    The sink sets the `pace`. `clean` turns a block into the samples to hear, and `before_opening`
+    runs at each attempt.
     """
 
     def __init__(
         self,
         name: str | None,
+        pace: Pace,
         clean: Callable[[Block], Samples] = lambda block: block.samples,
         before_opening: Callable[[], None] = lambda: None,
     ) -> None:
-        self._microphone = Microphone(name or None)
+        self._microphone = Microphone(name or None, pace)
+        self._pace = pace
         self._clean, self._before_opening = clean, before_opening
         self._closed = threading.Event()
         self._idle = threading.Lock()  # free once the device has been released
@@ -108,7 +113,7 @@ class Capture:
                 with suppress(TurnkeeperError, OSError):  # the loop will find that out again
                     self._hear_from(old)
                 outcome.set_exception(TurnkeeperError(str(error)))
-            sink.gap(time.monotonic() - deaf_since)
+            sink.gap(seconds(frames(time.monotonic() - deaf_since)))  # blocks stay whole frames
 
     def _hear_from(self, name: str | None) -> None:
         self._microphone.close()
@@ -123,20 +128,26 @@ class Capture:
             log.info("listening to '%s'", self._device)
 
     def _relay(self, sink: Sink) -> None:
-        """The sink is woken only when a frame is whole."""
-        held, filled = [], 0
+        """The sink hears each batch as one chunk."""
+        batch: list[Samples] = []
+        kept = 0  # samples that `clean` has yet to give back
         for block in self._microphone:
-            if self._closed.is_set() or self._wanted:
-                return
             if self._state != "listening":
                 self._found()
             if block.lost:
+                if batch:
+                    sink.hear(np.concatenate(batch), block.captured - block.lost / RATE)
+                    batch.clear()
                 sink.gap(block.lost / RATE)
-            held.append(self._clean(block))
-            filled += block.lost + len(held[-1])
-            if filled >= FRAME:
-                sink.hear(np.concatenate(held), block.captured)
-                held, filled = [], filled % FRAME
+            batch.append(self._clean(block))
+            kept = (kept + len(block.samples) - len(batch[-1])) % FRAME
+            if self._microphone.waiting and sum(map(len, batch)) < _LONGEST_BATCH:
+                continue
+            sink.hear(np.concatenate(batch), block.captured)
+            batch.clear()
+            self._pace.wanted = max(self._pace.wanted - kept, 1)
+            if self._closed.is_set() or self._wanted:
+                return
 
     def _lose(self, error: Exception) -> None:
         self._losses += self._state == "listening"

@@ -12,11 +12,11 @@ from types import ModuleType
 from typing import Any, Literal
 
 from turnkeeper.errors import TurnkeeperError
-from turnkeeper.units import RATE
+from turnkeeper.units import FRAME, RATE
 
 Direction = Literal["input", "output"]
 
-BUFFER_SECONDS = 0.016  # half a frame, so that a whole frame never waits for another callback
+_SHORT_BUFFER_SECONDS = 0.016
 CLOSE_SECONDS = 1.0  # a wedged device hangs in close(), and is then left behind
 USUAL_RATES = (48_000, 44_100, 32_000, 22_050, 8_000)  # Hz
 MOST_REAL_CHANNELS = 16  # a device that offers more is a plug-in, which mixes channels itself
@@ -54,6 +54,13 @@ def busy_seconds() -> float:
     return 0.0 if entered is None else time.monotonic() - entered
 
 
+def buffer_length(rate: int, direction: Direction) -> int:
+    """Samples in each callback. A microphone's are one frame, for the fewest wake-ups. Where that
+    is no whole number, as at 44.1 kHz, they are half: a frame may then wait for the next."""
+    length, rest = divmod(rate * FRAME, RATE)
+    return length if direction == "input" and not rest else round(rate * _SHORT_BUFFER_SECONDS)
+
+
 class Stream:
     """A float32 stream that calls `callback` as PyAudio does, from `start` until `close`."""
 
@@ -80,7 +87,7 @@ class Stream:
                     format=_pyaudio().paFloat32,
                     rate=rate,
                     channels=channels,
-                    frames_per_buffer=round(rate * BUFFER_SECONDS),
+                    frames_per_buffer=buffer_length(rate, direction),
                     stream_callback=callback,
                     start=False,
                     **{direction: True, f"{direction}_device_index": device.index},

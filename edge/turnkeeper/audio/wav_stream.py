@@ -5,28 +5,28 @@ done here. Everything but plain integers is still decoded by it.
 """
 
 import math
-import select
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader, BytesIO
 
 import numpy as np
 
+from turnkeeper.audio.pace import Pace
 from turnkeeper.audio.pcm import Converter, Incomplete
+from turnkeeper.audio.pipe import CAPACITY, Pipe
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.units import Samples
 
-READ_BYTES = 1 << 16  # a pipe's capacity
 MOST_HEADER_BYTES = 1 << 24  # room for cover art
 UNKNOWN_LENGTH = 0x7FFE_0000  # sox, arecord and ffmpeg write 2 or 4 GiB, or a little under
 BYTE_ORDERS = {b"RIFF": "<", b"RF64": "<", b"RIFX": ">"}
 INTEGER_PCM, EXTENSIBLE = 0x0001, 0xFFFE  # format tags
 SAMPLEWISE = (INTEGER_PCM, 0x0003, 0x0006, 0x0007)  # and floats, A-law and mu-law
 BLOCKWISE = (0x0002, 0x0011, 0x0040)  # ADPCM: Microsoft's, IMA's and G.721
-IDLE_SECONDS = 0.25  # for which a pipe has been empty at each `NOTHING_CAME`
-NOTHING_CAME: Samples = np.zeros(0, np.float32)
+NOTHING_CAME: Samples = np.zeros(0, np.float32)  # a pipe has been empty for a while
 _STRAY_BYTES = 1 << 14  # after a file's last chunk: padding or a tag, and not worth a complaint
+_Read = Callable[[int], bytes | None]
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,16 @@ class _Format:
             raise TurnkeeperError(f"WAV encoding {self.tag:#06x} cannot be streamed") from None
 
 
-def read_wav_stream(stream: BufferedReader, pipe: int | None = None) -> Iterator[Samples]:
-    """`pipe` is the stream's descriptor, to be watched for silences. It is the writer who decides
-    when a stream ends, so none is ever cut short."""
-    yield from _read_audio(stream, *_read_header(stream), pipe)
+def read_wav_stream(
+    stream: BufferedReader, pipe: int | None = None, pace: Pace | None = None
+) -> Iterator[Samples]:
+    """`pipe` is the stream's descriptor, to be watched for silences and read at that `pace`. It is
+    the writer who decides when a stream ends, so none is ever cut short."""
+    form, length = _read_header(stream)
+    read: _Read = stream.read1
+    if pipe is not None:
+        read = Pipe(stream.read1, pipe, form.byte_rate, pace or Pace()).read
+    yield from _read_audio(read, form, length)
 
 
 def is_streamable(file: BufferedReader) -> bool:
@@ -90,7 +96,7 @@ def read_wav_file(file: BufferedReader, size: int) -> Iterator[Samples]:
     """As a stream, but the file must hold as much audio as its header says, and no more."""
     form, length = _read_header(file)
     present = size - file.tell()
-    yield from _read_audio(file, form, length, None)
+    yield from _read_audio(file.read1, form, length)
     if length == math.inf:
         return
     if length - present >= form.block_bytes:
@@ -109,24 +115,20 @@ def read_wav_file(file: BufferedReader, size: int) -> Iterator[Samples]:
         at += 8 + count + count % 2
 
 
-def _read_audio(
-    stream: BufferedReader, form: _Format, remaining: float, pipe: int | None
-) -> Iterator[Samples]:
+def _read_audio(read: _Read, form: _Format, remaining: float) -> Iterator[Samples]:
     width = form.block_bytes // form.channels
     plain = form.tag == INTEGER_PCM and form.order == "<"
     converter = Converter(form.rate, width if plain else 2, form.channels)
-    pending, readable = b"", select.poll()
-    if pipe is not None:
-        readable.register(pipe, select.POLLIN)
-    # The first read takes all that was buffered with the header, and later ones buffer nothing.
-    while data := stream.read1(int(min(READ_BYTES, remaining))):
+    pending = b""
+    while remaining and (data := read(int(min(CAPACITY, remaining)))) != b"":
+        if data is None:
+            yield NOTHING_CAME
+            continue
         remaining -= len(data)
         pending += data
         if whole := len(pending) - len(pending) % form.block_bytes:
             blocks, pending = pending[:whole], pending[whole:]
             yield converter.convert(blocks if plain else form.decode(blocks))
-        while pipe is not None and remaining and not readable.poll(IDLE_SECONDS * 1000):
-            yield NOTHING_CAME
     yield converter.flush()
 
 

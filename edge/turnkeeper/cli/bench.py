@@ -15,6 +15,7 @@ _STAGES = {
     "words": "words",
     "transcript": "transcript",
     "event": "frame to event",
+    "start": "quiet to speech",
 }
 _TIMES = ("p50", "p99", "worst", "budget")
 

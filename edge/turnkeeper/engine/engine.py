@@ -94,6 +94,16 @@ class Engine:
         has been judged, and while the person may be going on."""
         return self._follower.waiting(self._sounds.unsettled)
 
+    def calm(self, spare: int) -> int:
+        """How many frames may gather before the next is needed, if a question to a slow stage may
+        be `spare` frames late. Only a `speech_start` out of a quiet room is then late, by that."""
+        if self.speaking or self._bids.standing or self._sounds.under_way:
+            return 1
+        calm = self._follower.calm()
+        if self.state is State.IDLE:
+            return calm + spare
+        return min(calm, 1 + spare) if self._follower.has_speech else calm
+
     def hold(self, held: bool) -> None:
         """While `held`, no pause ends the turn, so that a late `transcript` still counts."""
         self._follower.held = held

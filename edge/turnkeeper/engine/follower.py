@@ -1,6 +1,7 @@
 """Follows the person's turn: voice and silence become the table's signals, and its acts events."""
 
 from turnkeeper import events
+from turnkeeper.engine.calm import calm_frames
 from turnkeeper.engine.chatter import Chatter
 from turnkeeper.engine.machine import TABLE, Act, Signal, State
 from turnkeeper.engine.onset import DOUBT_FRAMES, Onset
@@ -83,6 +84,10 @@ class Follower:
         if not (pause and pause.decision) or self._turn.is_noise or self._in_doubt(sound_unsettled):
             return None
         return self._measure(pause, pause.decision)
+
+    def calm(self) -> int:
+        longest = frames(self._options.max_length)
+        return calm_frames(self.state, self._turn, self._ring.count, longest, self.voice_starting)
 
     def free_floor(self, since: int | None) -> None:
         self._free_since = since

@@ -4,14 +4,14 @@ from turnkeeper.units import frames
 from turnkeeper.voice.verdict import Voice
 
 DOUBT_FRAMES = frames(0.5)  # of doubtful voice still belong to the word that settles the doubt
-_ONSET_FRAMES = 3  # of voice in a row start or resume speech; a click is shorter
+ONSET_FRAMES = 3  # of voice in a row start or resume speech; a click is shorter
 _CARRY_OVER_FRAMES = 9  # voice that runs on from the wake word must last this
 
 
 class Onset:
     def __init__(self) -> None:
         self.start: int | None = None  # the first frame of the present run of voice
-        self._needed = _ONSET_FRAMES
+        self._needed = ONSET_FRAMES
 
     def hear(self, index: int, voice: Voice, least: Voice) -> bool:
         """Whether the run is speech, with frame `index`. It must become at `least` so sure."""
@@ -27,4 +27,4 @@ class Onset:
 
     def restart(self, carried_over: bool = False) -> None:
         """Voice that is `carried_over` from before this moment is probably the end of a word."""
-        self.start, self._needed = None, _CARRY_OVER_FRAMES if carried_over else _ONSET_FRAMES
+        self.start, self._needed = None, _CARRY_OVER_FRAMES if carried_over else ONSET_FRAMES

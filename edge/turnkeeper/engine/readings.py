@@ -46,6 +46,11 @@ class Readings:
         self._shown: _Question | None = None  # the newest answer that ends where speech did
         self._lost = False  # a cut went unread, so no reading can cover the turn
 
+    @property
+    def next_due(self) -> int | None:
+        """The frame from which the next answer is called for."""
+        return self._open.due if self._open else None
+
     def resume(self, end: int, start: int) -> None:
         """Speech that stopped at frame `end` starts again: leave out the silence in between."""
         self._gather(min(end + TAIL_FRAMES, start))

@@ -53,6 +53,10 @@ class Sounds:
         recent = self._voiced >= _LEAST_FRAMES or self._last == self._ring.count - 1
         return bool(self._voiced) and recent and (self._judged < self.start or bool(self._question))
 
+    @property
+    def under_way(self) -> bool:
+        return bool(self._voiced)
+
     def forget(self) -> None:
         self._voiced, self._question = 0, None
 

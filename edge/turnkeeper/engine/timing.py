@@ -14,7 +14,7 @@ from turnkeeper.models.scorers import Score
 from turnkeeper.models.thresholds import Lean, Thresholds, Waits
 from turnkeeper.units import frames
 
-_BACKCHANNEL_AFTER = 0.4  # seconds into a pause: most holds are over before this
+BACKCHANNEL_AFTER = 0.4  # seconds into a pause: most holds are over before this
 _BACKCHANNEL_SPACING = frames(6.0)
 _BACKCHANNEL_SPEECH, _BACKCHANNEL_WORDS = 1.2, 3  # the least seconds and words before one
 
@@ -60,7 +60,7 @@ class Timing:
         """The tree takes the pause for a hold (Sato §3.2), and we will stay quiet a while yet."""
         most = self._thresholds.rules.backchannel
         fits = (
-            silence >= _BACKCHANNEL_AFTER
+            silence >= BACKCHANNEL_AFTER
             and decision.score is not None
             and decision.score.tree < 0.5
             and decision.evidence < most

@@ -23,6 +23,11 @@ class Transcript:
         self._first = self._sent = first_frame
         self._answers: deque[tuple[int, Answer[Heard]]] = deque()
 
+    @property
+    def next_due(self) -> int | None:
+        """The frame at which the next answer applies."""
+        return self._answers[0][0] if self._answers else None
+
     def resume(self, end: int, start: int) -> None:
         """Speech that stopped at frame `end` starts again: skip the silence before its pre-roll."""
         if self._sent >= end:  # not so while a late `listen` catches up

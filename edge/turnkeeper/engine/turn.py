@@ -81,6 +81,14 @@ class Turn:
             self._readings and self.told is None and self._readings.owed(self.end, self.expected)
         )
 
+    @property
+    def dues(self) -> list[int]:
+        """The frames at which the slow stages' next answers apply."""
+        dues = [stage.next_due for stage in (self._transcript, self._readings) if stage]
+        if (pause := self.pause) and pause.question and not pause.decision:
+            dues.append(pause.question.due)
+        return [due for due in dues if due is not None]
+
     def tell(self, text: str) -> None:
         """An empty one hands back to our own words."""
         self.told, self._told_until = text.strip() or None, self._ring.count + _TOLD_FRAMES

@@ -1,6 +1,7 @@
 """The recent past of a stream, in memory that is fixed at start-up."""
 
 import math
+import mmap
 
 import numpy as np
 
@@ -22,7 +23,9 @@ class FrameRing:
     def __init__(self, size: int) -> None:
         self.count = 0
         self._size = size
-        self._audio = np.zeros((size, FRAME), np.float32)
+        # Off the heap, so that a short stream holds only the pages that it fills.
+        pages = mmap.mmap(-1, size * _AVERAGE.nbytes, mmap.MAP_PRIVATE)
+        self._audio = np.frombuffer(pages, np.float32).reshape(size, FRAME)
         self._levels = [SILENT_DB] * size
         self._verdicts = [_NOBODY] * size
         self._offset: float | None = None

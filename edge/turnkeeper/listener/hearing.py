@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from dataclasses import replace
 
+from turnkeeper.audio.pace import Pace
 from turnkeeper.audio.pcm import to_pcm16
 from turnkeeper.audio.playback import Playback
 from turnkeeper.audio.speaker import Speaker
@@ -19,6 +20,7 @@ class Hearing:
     def __init__(self, keeper: Keeper, speaker: Speaker) -> None:
         self.keeper = keeper
         self.playback = Playback(keeper.send, speaker)
+        self.pace = Pace()
         self.news = threading.Condition()
         self.events: deque[Event] = deque()
         self.clips: deque[Clip] = deque()
@@ -36,6 +38,13 @@ class Hearing:
                 self.clips.append(Clip(start, to_pcm16(samples)))
                 self.news.notify_all()
             self._pass_on(self.keeper.feed(samples, captured))
+            if captured:
+                self.set_pace()
+
+    def set_pace(self) -> None:
+        """After live audio. One who takes all of it gets each frame as it comes."""
+        with self.news:
+            self.pace.wanted = self.keeper.wanted(gather="all" not in self.subscription)
 
     def gap(self, seconds: float) -> None:
         with self.news:

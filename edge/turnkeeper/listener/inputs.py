@@ -20,8 +20,8 @@ class MicrophoneInput:
     kind = "microphone"
 
     def __init__(self, name: str | None, hearing: Hearing) -> None:
-        self._hearing = hearing
-        self._capture = Capture(name, hearing.playback.without_echo, hearing.playback.release)
+        self._hearing, playback = hearing, hearing.playback
+        self._capture = Capture(name, hearing.pace, playback.without_echo, playback.release)
         self._capture.open()
         self._thread = threading.Thread(target=self._run, name="microphone", daemon=True)
         self._thread.start()
@@ -30,6 +30,10 @@ class MicrophoneInput:
         """Until `ready()`, the end of the input, or the timeout."""
         with (hearing := self._hearing).news:
             hearing.news.wait_for(lambda: ready() or hearing.ended, timeout)
+
+    def catch_up(self) -> None:
+        """Before a command: it must apply after the audio that came before it."""
+        self._hearing.pace.catch_up()
 
     def status(self) -> dict[str, Any]:
         return self._capture.status()
@@ -66,6 +70,11 @@ class FileInput:
                     return
                 next(self._steps, None)
 
+    def catch_up(self) -> None:
+        """Audio gathers only while some other thread is waiting for it."""
+        if self._reading.locked():
+            self._hearing.pace.catch_up()
+
     def status(self) -> dict[str, Any]:
         return {"state": "stream", "name": str(self._file), "problem": None, "losses": 0}
 
@@ -78,13 +87,14 @@ class FileInput:
     def _read(self) -> Generator[None, None, None]:
         hearing, failure = self._hearing, None
         try:
-            for block in read_blocks(self._file, idling=True):
+            for block in read_blocks(self._file, idling=True, pace=hearing.pace):
                 if not len(block):
                     hearing.idle()
                     yield
                 for start in range(0, len(block), FRAME):
                     hearing.hear(block[start : start + FRAME], None)
                     yield
+                hearing.set_pace()
         except TurnkeeperError as error:
             failure = error  # a file that breaks off still ends its open turn
         except BaseException:  # such as Ctrl-C, after which this reader cannot go on

@@ -66,7 +66,7 @@ class Listener(EventStream):
             self._hearing = Hearing(keeper, SilentSpeaker(clock) if replayed else Speaker())
             self._news, self._playback = self._hearing.news, self._hearing.playback
             self._playback.configure(speaker, "off" if replayed else echo)
-            self.subscribe(audio)
+            self._hearing.subscription = SUBSCRIPTIONS[audio]
             self._input = (
                 MicrophoneInput(microphone, self._hearing)
                 if file is None
@@ -116,11 +116,13 @@ class Listener(EventStream):
             yield clips.popleft()
 
     def send(self, command: Command | dict[str, Any]) -> None:
+        self._input.catch_up()
         with self._news:
             self.keeper.send(command)
 
     def subscribe(self, audio: str = "turns") -> None:
         check_subscription(audio)
+        self._input.catch_up()
         self._hearing.subscription = SUBSCRIPTIONS[audio]
 
     def play(
@@ -139,6 +141,7 @@ class Listener(EventStream):
             check_turn(turn, self.keeper.engine.turn)
             if len(pcm):
                 samples = self._playback.prepare(pcm, (rate, width, channels), self)
+                self._input.catch_up()
                 with self._news:
                     self._playback.play(samples, backchannel)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from turnkeeper.runtime import session
+from turnkeeper.runtime import board_threads, session
 from turnkeeper.units import FRAME, Samples, Vector
 
 WINDOW_FRAMES = 80  # 2.56 s
@@ -38,7 +38,7 @@ class Encoder:
     def __init__(
         self, network: bytes | Path, projection: bytes | None = None, judge: bytes | None = None
     ) -> None:
-        self._network = session(network)
+        self._network = session(network, threads=board_threads())
         self._projection = session(projection) if projection else None
         self._judge = session(judge) if judge else None
         self.width: int = (self._projection or self._network).get_outputs()[0].shape[-1]

@@ -41,7 +41,7 @@ def scorer_files(level: str) -> tuple[str, str]:
 
 def load_voice(bundle: Bundle) -> VoiceModel:
     thresholds = tuned(VoiceThresholds, bundle.manifest["voice"])
-    return VoiceModel(session(bundle.read(VOICE)), thresholds)
+    return VoiceModel(session(bundle.read(VOICE), one_shape=True), thresholds)
 
 
 class Model:

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from turnkeeper.audio.capture import Capture
 from turnkeeper.audio.files import read_blocks
+from turnkeeper.audio.pace import Pace
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Event, Reason
 from turnkeeper.keeper import Keeper
@@ -57,16 +58,17 @@ class _DiskFailed(Exception):
 class _Session:
     keeper: Keeper
     recorder: Recorder
+    pace: Pace = field(default_factory=Pace)
 
     def follow(self, file: str | None, microphone: str | None) -> None:
         try:
             if file is None:
-                with closing(Capture(microphone)) as capture:
+                with closing(Capture(microphone, self.pace)) as capture:
                     capture.open()
                     print("Recording each turn. Ctrl-C stops.", file=sys.stderr)
                     capture.run(self)
             else:
-                for block in read_blocks(file, idling=True):
+                for block in read_blocks(file, idling=True, pace=self.pace):
                     if not len(block) and self.keeper.stall.overdue:
                         self.finish("device_lost")
                     for start in range(0, len(block), _CHUNK):
@@ -80,6 +82,7 @@ class _Session:
             raise _DiskFailed
         self.recorder.audio(samples)
         self._note(self.keeper.feed(samples))
+        self.pace.wanted = self.keeper.wanted()
 
     def gap(self, seconds: float) -> None:
         self.recorder.gap(seconds)

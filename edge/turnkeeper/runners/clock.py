@@ -5,7 +5,7 @@ import time
 from turnkeeper.runners.meter import BUDGETS
 from turnkeeper.units import FRAME_SECONDS
 
-_GRACE = BUDGETS["event"] / 2  # to wait for an answer; the rest is for scoring and delivery
+GRACE = BUDGETS["event"] / 2  # to wait for an answer; the rest is for scoring and delivery
 _LONGEST_LEAD = 2.0  # seconds: the most that a fast pipe waits for a stage that has stalled
 BULK_FRAMES = 8  # a chunk this long is not a microphone's
 
@@ -24,9 +24,10 @@ class Clock:
 
     @property
     def deadline(self) -> float:
-        return (self._captured or self._due - FRAME_SECONDS) + _GRACE
+        return (self._captured or self._due - FRAME_SECONDS) + GRACE
 
-    def arrived(self, captured: float | None) -> None:
+    def arrived(self, captured: float | None, gathered: int = 0) -> None:
+        """`gathered` frames of a pipe's chunk were kept waiting for its last, and earn no time."""
         self._captured = captured
         if captured is None:
             now = time.monotonic()
@@ -35,7 +36,7 @@ class Clock:
             # the likelier cause of the wait.
             if now - self._busy > FRAME_SECONDS / 2 and self._chunk_frames < BULK_FRAMES:
                 lead /= 2
-            self._due = now + lead
+            self._due = now + lead - gathered * FRAME_SECONDS
         self._chunk_frames = 0
 
     def tick(self) -> None:

@@ -16,12 +16,12 @@ from turnkeeper.features.row import Row
 from turnkeeper.models.encoder import WINDOW_FRAMES, Encoded
 from turnkeeper.models.model import Model
 from turnkeeper.models.scorers import Score
-from turnkeeper.runners.clock import Clock
+from turnkeeper.runners.clock import GRACE, Clock
 from turnkeeper.runners.meter import BUDGETS, SHEDDABLE, Meter
 from turnkeeper.runners.pool import Lease, RecogniserPool
 from turnkeeper.runners.shedding import Ladder
 from turnkeeper.runners.threads import Threads
-from turnkeeper.units import FRAME, RATE, Samples, seconds
+from turnkeeper.units import FRAME, FRAME_SECONDS, LAG_FRAMES, RATE, SPARE_FRAMES, Samples, seconds
 from turnkeeper.voice.activity import VoiceActivity
 from turnkeeper.voice.verdict import Output, Voice
 from turnkeeper.words.heard import Heard, Speech
@@ -31,6 +31,8 @@ Result = TypeVar("Result")
 
 _START_SECONDS = 20.0  # for the first recogniser; streams then start without it
 _LONG_PASSAGE = 3 * RATE  # samples: reading more leaves up to 20 MB behind on the heap
+_MARGIN = 1.5  # a late question leaves its stage so many times what that has lately needed
+_GATHERED_SECONDS = 0.008  # of work on the frames before it may hold up an event
 
 
 def _missing() -> None:
@@ -53,7 +55,9 @@ class Live:
         self.encoding = Threads("encoder", threads, meter.timings["encoder"])
         self.reading = Threads("reader", threads, meter.timings["transcript"])
         if model.encoder:  # a network's first run is its slowest
+            started = time.monotonic()
             model.encoder(np.zeros(WINDOW_FRAMES * FRAME, np.float32))
+            meter.timings["encoder"].lately = time.monotonic() - started
         if self.recognisers and (lease := self.recognisers.lease()):
             lease.ready.wait(_START_SECONDS)
             lease.release()
@@ -105,9 +109,23 @@ class LiveStream:
         """The stages that this stream now goes without."""
         return self._ladder.shed
 
-    def arrived(self, captured: float | None) -> None:
+    def arrived(self, captured: float | None, gathered: int) -> None:
         """The next frames left the device at this `time.monotonic()`; `None` for a pipe."""
-        self._clock.arrived(captured)
+        self._clock.arrived(captured, gathered)
+
+    def spare(self, in_turn: bool) -> int:
+        """How many frames late a question may be, and still be answered by its deadline.
+
+        So a slow or busy board hears a turn frame by frame. A turn's first question is for words.
+        """
+        timings = self._meter.timings
+        needed = timings["words"].lately if self.stages.words else 0.0
+        if in_turn and self.stages.encoder:
+            needed = max(needed, timings["encoder"].lately)
+        left = LAG_FRAMES + (GRACE - _MARGIN * needed) / FRAME_SECONDS
+        if in_turn and (frame := timings["frame"].lately):
+            left = min(left, _GATHERED_SECONDS / frame)
+        return min(max(int(left), 0), SPARE_FRAMES)
 
     def close(self) -> None:
         lease, self._lease, self._transcribing = self._lease, None, None
@@ -178,6 +196,7 @@ class LiveStream:
     ) -> Result | None:
         if (result := self._waited(wait, deadline)) is None:
             self._ladder.missed(stage)
+            self._meter.timings[stage].lately = BUDGETS[stage]
         else:
             self._ladder.answered(stage)
         return result

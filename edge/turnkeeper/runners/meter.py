@@ -13,22 +13,25 @@ BUDGETS = {  # seconds
     "words": 0.100,
     "transcript": 0.350,  # the reader's
     "event": 0.050,  # from a frame's capture to its event
+    "start": 0.150,  # the same, for a `speech_start` out of a quiet room
 }
 SHEDDABLE = ("transcript", "words", "encoder", "models")  # in the order in which they go
-_KEPT = 4096  # newest timings of a stage, for percentiles: two minutes of frames
+_FADE = 0.85  # what is left of a slow run, for each one since
+_KEPT = 4096  # newest timings of a stage, for percentiles
 
 
 class Timing:
     def __init__(self, budget: float) -> None:
         self.budget = budget
         self.count = self.over = 0
-        self.worst = 0.0
+        self.worst = self.lately = 0.0  # the slowest run ever, and of the last few
         self._recent: deque[float] = deque(maxlen=_KEPT)
 
-    def add(self, seconds: float) -> None:
+    def add(self, seconds: float, runs: int = 1) -> None:
         self._recent.append(seconds)
-        self.count += 1
-        self.over += seconds > self.budget
+        self.count += runs
+        self.over += runs * (seconds > self.budget)
+        self.lately = max(seconds, _FADE * self.lately)
         if seconds > self.worst:
             self.worst = seconds
 
@@ -49,7 +52,7 @@ class Meter:
     with meter:
         events = keeper.feed(samples, captured)
     ...
-    meter.delivered(len(events), captured)
+    meter.delivered(captured, out_of_quiet=False)  # for each event
     """
 
     def __init__(self) -> None:
@@ -68,12 +71,11 @@ class Meter:
     def __exit__(self, *_: object) -> None:
         started, frames = self._entered
         if count := self.frames - frames:
-            self.timings["frame"].add((time.monotonic() - self.waited - started) / count)
+            self.timings["frame"].add((time.monotonic() - self.waited - started) / count, count)
 
-    def delivered(self, events: int, captured: float) -> None:
-        """So many events of the audio captured at that `time.monotonic()` have just gone out."""
-        for _ in range(events):
-            self.timings["event"].add(time.monotonic() - captured)
+    def delivered(self, captured: float, out_of_quiet: bool) -> None:
+        """An event of the frame captured at that `time.monotonic()` has just gone out."""
+        self.timings["start" if out_of_quiet else "event"].add(time.monotonic() - captured)
 
     def summary(self) -> dict[str, dict[str, Any]]:
         """By stage, for JSON. Times are seconds, and `None` for a stage that has not run."""

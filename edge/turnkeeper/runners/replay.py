@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from turnkeeper.engine.stages import Answer, SlowStage, Stages, waited
 from turnkeeper.models.model import Model
 from turnkeeper.runners.pool import Lease, RecogniserPool
+from turnkeeper.units import SPARE_FRAMES
 from turnkeeper.voice.activity import VoiceActivity
 from turnkeeper.words.heard import Heard, Speech
 
@@ -73,8 +74,11 @@ class ReplayStream:
             has_domain=model.has_domain,
         )
 
-    def arrived(self, captured: float | None) -> None:
+    def arrived(self, captured: float | None, gathered: int) -> None:
         """Replay has no clock."""
+
+    def spare(self, in_turn: bool) -> int:
+        return SPARE_FRAMES
 
     def close(self) -> None:
         release, self._release = self._release, None

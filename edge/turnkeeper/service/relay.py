@@ -8,18 +8,20 @@ from dataclasses import asdict
 from typing import Any
 
 from turnkeeper import commands
+from turnkeeper.audio.pace import Pace
 from turnkeeper.audio.playback import Playback
 from turnkeeper.client.protocol import Message, Play, decode_pcm, encode
 from turnkeeper.engine.machine import State
-from turnkeeper.events import Event, Reason, TurnEnd
+from turnkeeper.events import Event, Reason, SpeechStart, TurnEnd
 from turnkeeper.keeper import Keeper
 from turnkeeper.recording.recorder import Recorder
 from turnkeeper.runners.live import LiveStream
 from turnkeeper.service.connection import Connection
 from turnkeeper.service.loading import Setup
+from turnkeeper.service.loop import Baton
 from turnkeeper.service.roster import Roster
 from turnkeeper.stream import Tally
-from turnkeeper.units import Samples
+from turnkeeper.units import Samples, seconds
 
 # What undoes each command that stands, when its client has gone.
 _LAPSES: dict[type[commands.Command], commands.Command] = {
@@ -34,12 +36,13 @@ log = logging.getLogger(__name__)
 
 
 class Relay:
-    """Everything here runs on the event loop, so events and commands have one order."""
+    """Everything here runs with the baton, so events and commands have one order."""
 
-    def __init__(self, setup: Setup, clients: Roster, recorder: Recorder) -> None:
+    def __init__(self, setup: Setup, clients: Roster, recorder: Recorder, baton: Baton) -> None:
         self.setup = setup
         self.keeper = Keeper(setup.live, **asdict(setup.settings.options()))
         self.keeper.watchful = False  # only the source can tell a stall from a busy loop
+        self.pace, self._baton = Pace(), baton
         self.playback = Playback(self._tell_of_sound)
         self.playback.configure(setup.settings.speaker, setup.settings.echo)
         self._players: set[Connection] = set()  # to be told when the sound is over
@@ -62,15 +65,24 @@ class Relay:
         return {"t": self.keeper.t, "turn": self.keeper.engine.turn}
 
     def hear(self, samples: Samples, captured: float | None) -> None:
-        meter, arrived = self.setup.live.meter, captured or time.monotonic()
+        keeper, meter, arrived = self.keeper, self.setup.live.meter, captured or time.monotonic()
+        quiet = keeper.engine.state is State.IDLE and not keeper.engine.speaking
         with meter:
-            events = self.keeper.feed(samples, captured)
+            events = keeper.feed(samples, captured)
         start = self._tally.heard(len(samples))
         self._recorder.audio(samples)
         self._publish(events)
-        meter.delivered(len(events), arrived)
-        self._clients.publish_audio(self.keeper.t, start, samples)
+        for event in events:
+            waited = keeper.t - event.t  # for the chunk's last frame, unless a pipe ran ahead
+            waited = waited if captured else min(waited, seconds(keeper.gathered))
+            meter.delivered(arrived - waited, quiet and isinstance(event, SpeechStart))
+        self._clients.publish_audio(keeper.t, start, samples)
         self.playback.follow(events)
+        self.pace.wanted = keeper.wanted(gather=not self._clients.takes_all_audio)
+
+    def catch_up(self) -> None:
+        """On the loop, before a command: it must apply after the audio that came before it."""
+        self.pace.catch_up(self._baton.put_down)
 
     def gap(self, seconds: float) -> None:
         self._tally.lost(seconds)
@@ -98,6 +110,7 @@ class Relay:
             samples = await asyncio.to_thread(
                 lambda: self.playback.prepare(decode_pcm(play.pcm), form, client)
             )
+        self.catch_up()
         self.playback.play(samples, play.backchannel)
         self._players.add(client)
         return {}

@@ -49,6 +49,10 @@ class Roster:
     def __len__(self) -> int:
         return len(self._tasks)
 
+    @property
+    def takes_all_audio(self) -> list[Connection]:
+        return [client for client in self._tasks if "all" in client.audio]
+
     def accept(self, server: socket.socket) -> None:
         for _ in range(MAX_CLIENTS):
             try:
@@ -78,7 +82,7 @@ class Roster:
             self.send(client, due)
 
     def publish_audio(self, t: float, start: float, samples: Samples) -> None:
-        if listeners := [client for client in self._tasks if "all" in client.audio]:
+        if listeners := self.takes_all_audio:
             lines = protocol.encode_audio(t, None, start, to_pcm16(samples))
             for client in listeners:
                 self.send(client, lines)
@@ -144,7 +148,7 @@ class Roster:
             task.cancel()
             client.close()
             # Not at once: it may emit events, and this may be the middle of publishing others.
-            asyncio.get_running_loop().call_soon(self._host.forget, client)
+            task.get_loop().call_soon(self._host.forget, client)
 
 
 def _take_id(message: Message) -> Message:

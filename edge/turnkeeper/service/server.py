@@ -25,6 +25,7 @@ from turnkeeper.service import endpoint
 from turnkeeper.service.changes import Changes
 from turnkeeper.service.connection import Connection
 from turnkeeper.service.loading import Loader
+from turnkeeper.service.loop import Baton, SharedLoop
 from turnkeeper.service.notify import notify
 from turnkeeper.service.relay import Relay
 from turnkeeper.service.roster import Reply, Roster
@@ -45,24 +46,27 @@ def serve(socket: Path, loader: Loader, stream: str | None = None) -> None:
     """Returns at a signal, or at the end of `stream`. Without one, it uses the microphone."""
     endpoint.check_free(socket)  # before the wait for a model
     memory.settle()
-    asyncio.run(Server(loader, stream).run(socket))
+    baton = Baton()
+    server = Server(loader, stream, baton)
+    with asyncio.Runner(debug=False, loop_factory=partial(SharedLoop, baton)) as runner:
+        runner.run(server.run(socket))
 
 
 class Server:
-    def __init__(self, loader: Loader, stream: str | None) -> None:
+    def __init__(self, loader: Loader, stream: str | None, baton: Baton) -> None:
         setup, problem = loader.load_at_start(microphone=not stream)
         if problem:
             log.error("starting with the last good settings: %s", problem)
-        self._loader, self._started = loader, time.monotonic()
+        self._loader, self._baton, self._started = loader, baton, time.monotonic()
         self._clients = Roster(self)
         self._recorder = Recorder(loader.state / "recordings")
-        self._relay = Relay(setup, self._clients, self._recorder)
+        self._relay = Relay(setup, self._clients, self._recorder, baton)
         if stream and setup.settings.echo == "software":
             log.warning('echo = "software" cancels nothing in a stream, only in a microphone')
         self._source = (
-            StreamSource(stream)
+            StreamSource(stream, self._relay.pace)
             if stream
-            else MicrophoneSource(setup.settings.microphone, self._relay.playback)
+            else MicrophoneSource(setup.settings.microphone, self._relay.pace, self._relay.playback)
         )
         microphone = self._source if isinstance(self._source, MicrophoneSource) else None
         self._changes = Changes(loader, self._relay, microphone, problem)
@@ -131,6 +135,7 @@ class Server:
         }
 
     def obey(self, command: Command, client: Connection) -> Reply:
+        self._relay.catch_up()
         check_turn(command.turn, self._relay.keeper.engine.turn)
         match command:
             case protocol.Subscribe(audio):
@@ -175,7 +180,7 @@ class Server:
             os._exit(1 if self._failure else 0)
 
     async def _watch(self) -> None:
-        """This runs on the engine's own loop, so the watchdog starves if that hangs."""
+        """This needs the baton, so the watchdog starves if the engine hangs."""
         shed: tuple[str, ...] = ()
         while devices.busy_seconds() < _HUNG_SECONDS:
             microphone = self._source.status()
@@ -199,22 +204,16 @@ class Server:
         threading.Thread(target=self._read, args=(loop,), name="source", daemon=True).start()
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
-        """The source's thread. It hands the loop one job at a time, so audio never piles up."""
-        done = threading.Lock()
-        done.acquire()
-
-        def work(job: Callable[..., None], *values: Any) -> None:
-            try:
-                if not self._ended.is_set():
-                    job(*values)
-            except Exception as error:
-                self._end(error)
-            finally:
-                done.release()
+        """The source's thread. It runs the engine itself: a hand-over would cost two wake-ups."""
 
         def call(job: Callable[..., None], *values: Any) -> None:
-            loop.call_soon_threadsafe(work, job, *values)
-            done.acquire()
+            if not self._ended.is_set():  # from then on, the loop may keep the baton
+                with self._baton:
+                    try:
+                        if not self._ended.is_set():
+                            job(*values)
+                    except Exception as error:
+                        self._end(error)
 
         jobs = {name: partial(call, getattr(self._relay, name)) for name in _SINK}
         failure = None

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from turnkeeper.audio.capture import Capture, Sink
 from turnkeeper.audio.files import read_blocks
+from turnkeeper.audio.pace import Pace
 from turnkeeper.audio.playback import Playback
 from turnkeeper.runners.clock import BULK_FRAMES
 from turnkeeper.units import FRAME
@@ -23,12 +24,12 @@ class StreamSource:
 
     kind = "stream"
 
-    def __init__(self, path: str) -> None:
-        self._path = path
+    def __init__(self, path: str, pace: Pace) -> None:
+        self._path, self._pace = path, pace
 
     def run(self, sink: StreamSink) -> None:
         try:
-            for block in read_blocks(self._path, idling=True):
+            for block in read_blocks(self._path, idling=True, pace=self._pace):
                 if not len(block):
                     sink.idle()
                 for start in range(0, len(block), _SLICE):
@@ -49,5 +50,5 @@ class StreamSource:
 class MicrophoneSource(Capture):
     kind = "microphone"
 
-    def __init__(self, name: str, playback: Playback) -> None:
-        super().__init__(name, playback.without_echo, playback.release)
+    def __init__(self, name: str, pace: Pace, playback: Playback) -> None:
+        super().__init__(name, pace, playback.without_echo, playback.release)
