@@ -23,7 +23,10 @@ import paced
 
 from turnkeeper.runners.meter import BUDGETS
 
-FAULT_SECONDS, CALM_SECONDS = 20, 20
+FAULT_SECONDS = 20
+CALM_SECONDS = (
+    45  # each stage that is shed doubles the rest: 32 s at the most here, and 2 s a stage
+)
 
 # The service, with models that hang for as long as a file of their name exists.
 STALLING = """
@@ -152,6 +155,7 @@ def main():
             flush=True,
         )
         failed |= bool(late > BUDGETS["event"] or lost or still)
+        failed |= bool(result["latest start"] > BUDGETS["start"])
     return int(failed)
 
 

@@ -11,19 +11,19 @@ import argparse
 import statistics
 import sys
 import time
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import paced
 import peer
+from stage_costs import TimedReplay
 
 from support.container import own_cgroups
 from support.service import TURNKEEPER
 from support.sounds import scene, sound
 from turnkeeper import Keeper, Model, Replay
 from turnkeeper.runners.meter import BUDGETS
-from turnkeeper.units import FRAME, FRAME_SECONDS, RATE
+from turnkeeper.units import FRAME_SECONDS, RATE
 from turnkeeper.words.reading import Reading
 
 # The slow end of what public benchmarks give for one core, against a 2.6 GHz Xeon.
@@ -43,54 +43,9 @@ def lead_over_the_xeon():
     return XEON_SMART_TURN_SECONDS / statistics.median(timed() for _ in range(15))
 
 
-class TimedReplay(Replay):
-    """Processor time, because wall time would multiply whatever else this machine is doing."""
-
-    def __init__(self, model):
-        super().__init__(Model(model))
-        self.times = {stage: [] for stage in BUDGETS}
-        self.spent = Counter()  # by stage, in the present frame
-
-    def open(self):
-        stream = super().open()
-        stages = stream.stages
-        stream.stages = replace(
-            stages,
-            score=self._timed("models", stages.score),
-            words=self._timed("words", stages.words),
-            encoder=stages.encoder and self._timed("encoder", stages.encoder),
-            reader=stages.reader and self._timed("transcript", stages.reader),
-        )
-        return stream
-
-    def follow(self, audio):
-        """At a microphone's pace, so that caches are as cold as they are live."""
-        with Keeper(self) as keeper:
-            for frame in audio.reshape(-1, FRAME):
-                time.sleep(FRAME_SECONDS)
-                self.spent.clear()
-                started = time.thread_time()
-                events = keeper.feed(frame)
-                own = time.thread_time() - started - self.spent.total()
-                self.times["frame"].append(own)
-                self.times["event"] += [own + self.spent["models"]] * len(events)
-
-    def _timed(self, stage, work):
-        def call(question):
-            started = time.thread_time()
-            answer = work(question)
-            self.times[stage].append(seconds := time.thread_time() - started)
-            self.spent[stage] += seconds
-            return answer
-
-        return call
-
-
 def project(model, lead, seconds):
     """Returns whether the promised board keeps every budget."""
-    runner = TimedReplay(model)
-    runner.follow(paced.talk(seconds))
-    p99 = {stage: np.percentile(times, 99) for stage, times in runner.times.items() if times}
+    p99 = TimedReplay(model).follow(paced.talk(seconds), rest=FRAME_SECONDS)
     print(f"\n{model + ', p99 in ms':<26}", *(f"{stage:>8}" for stage in p99))
     print(f"{'budget':<26}", *(f"{BUDGETS[stage] * 1000:8.0f}" for stage in p99))
     promised, missed = PROMISED[model], {}

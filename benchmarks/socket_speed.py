@@ -11,7 +11,6 @@ import threading
 import time
 
 import paced
-import psutil
 
 from support.service import serving
 from turnkeeper.runners.meter import BUDGETS
@@ -21,8 +20,7 @@ COMMANDS = 2000
 
 
 def processor_seconds(service):
-    process = psutil.Process(service.process.pid)
-    return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children()))
+    return paced.spent(service.process.pid)[0]
 
 
 def fast_pipe():
@@ -70,7 +68,8 @@ def fan_out(count, audio):
         spent, timed = processor_seconds(run.service) - spent, list(lines)
         latest = run.finish()["latest"]
         reader.join()
-    latest = max([latest, *(run.delay(json.loads(line), at) for line, at in timed)])
+    delays = (run.delay(json.loads(line), at) for line, at in timed if b"speech_start" not in line)
+    latest = max([latest, *delays])
     print(f"{count:>7} {audio:>6} {latest * 1000:>10.1f} {spent / PACED_SECONDS:>6.1%}", flush=True)
     return latest
 
