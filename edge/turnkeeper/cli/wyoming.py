@@ -70,6 +70,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import asyncio
 
+    from turnkeeper import memory
     from turnkeeper.integrations.addon.supervisor import Supervisor, read_options
     from turnkeeper.integrations.wyoming.proxy import Proxy
     from turnkeeper.integrations.wyoming.request import Settings
@@ -91,6 +92,7 @@ def run(args: argparse.Namespace) -> int:
     settings = Settings(
         args.eagerness, args.max_length, args.no_speech_timeout, args.speculate, args.recognisers
     )
+    memory.settle()
     proxy = Proxy(Model(args.model, **arguments.model_options(args)), upstream, settings)
     logging.basicConfig(format="turnkeeper: %(message)s", level=logging.INFO)
     with contextlib.closing(proxy):

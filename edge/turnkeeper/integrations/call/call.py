@@ -57,23 +57,24 @@ class Call:
         await self.caught_up()
 
     def hear(self, pcm: bytes) -> None:
-        """The thread is woken only when a frame is whole."""
+        """The thread is woken only when a frame is whole, and the engine has a use for it."""
         if self.now - self.verdict.until < _BACKLOG_SECONDS:
             self._pcm += pcm
         self.now += len(pcm) / self._bytes_a_second
-        if (frames := int(self.now / FRAME_SECONDS + 1e-6)) > self._frames:
-            self._frames = frames
+        verdict, frames = self.verdict, _whole_frames(self.now)
+        needed = self._commands or frames >= _whole_frames(verdict.until) + verdict.calm
+        if needed and frames > self._frames:
             self.flush()
 
     def flush(self) -> None:
         """Give the engine all that waits. If that is nothing, it can still notice a stall."""
         pcm, commands, until = bytes(self._pcm), self._commands, self.now
-        self._pcm, self._commands = bytearray(), []
+        self._pcm, self._commands, self._frames = bytearray(), [], _whole_frames(until)
         held = self.in_turn and not self.is_overdue
         self._submit(partial(self._ear.hear, pcm, commands, until, held))
 
     async def caught_up(self) -> None:
-        """Wait for the verdict on all the whole frames so far."""
+        """Wait for the verdict on all the frames so far that could change it."""
         if self._work and not self._work.done():
             await asyncio.shield(asyncio.wrap_future(self._work))
 
@@ -159,3 +160,7 @@ class Call:
                 self._failed = True
 
         self._work = self._thread.submit(work)
+
+
+def _whole_frames(seconds: float) -> int:
+    return int(seconds / FRAME_SECONDS + 1e-6)

@@ -11,6 +11,7 @@ from turnkeeper.events import Event, Respond, SpeechStart, TurnEnd
 from turnkeeper.integrations.call.setup import Setup
 from turnkeeper.keeper import Keeper
 from turnkeeper.models.thresholds import Lean, Waits
+from turnkeeper.units import FRAME
 
 
 def commit_after(waits: Waits, in_groups: bool = False) -> float:
@@ -40,6 +41,7 @@ class Verdict:
     speech_until: float = -math.inf
     confidence: float = 0.0
     stalled: bool = False  # the audio has stopped coming, and so has the call's time
+    calm: int = 1  # frames that may gather before any of this can change
 
 
 class Ear:
@@ -78,6 +80,8 @@ class Ear:
     def _judge(self, keeper: Keeper, events: Sequence[Event], until: float) -> Verdict:
         engine, verdict = keeper.engine, replace(self.verdict, until=until)
         verdict = replace(verdict, stalled=keeper.watchful and keeper.stall.overdue)
+        in_pause = engine.state in (State.PAUSE, State.RESPONDING)  # which has a timer of our own
+        verdict = replace(verdict, calm=math.ceil(keeper.wanted(gather=not in_pause) / FRAME))
         if engine.speech_until != self._speech_until:
             self._speech_until = engine.speech_until
             verdict = replace(verdict, speech_until=until - (engine.t - engine.speech_until))

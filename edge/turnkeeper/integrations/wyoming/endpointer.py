@@ -34,9 +34,11 @@ class Endpointer:
 
     def listen(self) -> None:
         self.keeper.listen(timeout=self.time_left)
+        self._wanted_at = self._fed + _FRAME_BYTES
 
-    def lags(self, audio: bytearray) -> bool:
-        return len(audio) - self._fed >= _FRAME_BYTES
+    def lacks(self, audio: bytearray) -> int:
+        """How many more bytes of audio may gather before `feed` is worth a thread's waking."""
+        return max(self._wanted_at - len(audio), 0)
 
     def feed(self, audio: bytearray, last: bool) -> list[Event | FalseStart]:
         """The one place where a request's audio reaches the engine. `audio` is all so far, as
@@ -44,7 +46,7 @@ class Endpointer:
         heard: list[Event | FalseStart] = []
         engine = self.keeper.engine
         with self._feeding:
-            while self.lags(audio):
+            while len(audio) - self._fed >= _FRAME_BYTES:
                 before, start, self._fed = engine.state, self._fed, self._fed + _FRAME_BYTES
                 for event in self.keeper.feed(bytes(audio[start : self._fed])):
                     if not isinstance(event, TurnEnd):
@@ -58,6 +60,7 @@ class Endpointer:
                     heard.append(FalseStart(engine.speech_until))
                     if not self.time_left:  # the engine would wait afresh after every bark
                         return [*heard, *self.keeper.finish()]
+            self._wanted_at = self._fed + 2 * self.keeper.wanted()
             return [*heard, *self.keeper.finish()] if last else heard
 
     def close(self) -> None:

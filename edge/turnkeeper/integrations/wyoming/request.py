@@ -28,6 +28,7 @@ _SHORTEST_WORD_SECONDS = 0.25  # the least that someone who goes on will add
 _LONGEST_NOISE_SECONDS = 1.5  # past that, no words means a sentence that the upstream does not know
 _PACE_SECONDS = 1.0  # of audio, over which a client's speed is judged: several of its chunks
 _INLINE_BYTES = 8192  # a chunk this small converts in less time than a thread takes to wake
+_OURS = RATE, 2, 1  # rate, width and channels
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,10 @@ class Request:
         self._endpointer = Endpointer(keeper, settings.no_speech_timeout)
         self._keeper, self._upstream, self._opening = keeper, upstream, opening
         self._settings = settings
-        self._format: tuple[Any, ...] = (RATE, 2, 1)
+        self._format: tuple[Any, ...] = _OURS
         self._converter = Converter()
         self._audio = bytearray()  # 16 kHz mono, 16-bit, from the first chunk on
+        self._gathered = b""  # what follows it, yet to be converted
         self._start = 0  # bytes of it, which held only noise, are kept from the upstream
         self._stopped = False  # no more audio will come
         self._pace = Pace()
@@ -60,11 +62,19 @@ class Request:
     def has_speech(self) -> bool:
         return self._job is not None
 
+    def gathers(self, event: Event) -> bool:
+        """Take a chunk that leaves the engine nothing to do yet. Most of Home Assistant's do."""
+        pcm, room = event.payload or b"", self._endpointer.lacks(self._audio) - len(self._gathered)
+        usual = event.type == "audio-chunk" and self._format == _form(event) == _OURS
+        if taken := usual and not self.end and len(pcm) < room:
+            self._gathered += pcm
+        return taken
+
     async def hear(self, chunk: Event) -> None:
         """Take an `audio-chunk`. Afterwards `end` is set if the turn is over."""
-        form = tuple(chunk.data.get(name) for name in ("rate", "width", "channels"))
-        if form != self._format:
-            self._format, self._converter = form, Converter(*form)  # type: ignore[arg-type]
+        if (form := _form(chunk)) != self._format:
+            self._append(b"")
+            self._format, self._converter = form, Converter(*form)
         pcm = chunk.payload or b""
         if len(pcm) <= _INLINE_BYTES:
             self._append(pcm)
@@ -74,6 +84,7 @@ class Request:
 
     async def stop(self) -> None:
         """No more audio will come."""
+        self._append(b"")
         self._audio += to_pcm16(self._converter.flush())
         self._stopped = True
         await self._catch_up()
@@ -105,10 +116,11 @@ class Request:
         self._endpointer.close()
 
     def _append(self, pcm: bytes) -> None:
+        pcm, self._gathered = self._gathered + pcm, b""
         self._audio += to_pcm16(self._converter.convert(pcm))
 
     async def _catch_up(self) -> None:
-        if self._stopped or self._endpointer.lags(self._audio):
+        if self._stopped or not self._endpointer.lacks(self._audio):
             for event in await asyncio.to_thread(self._endpointer.feed, self._audio, self._stopped):
                 self._follow(event)
             self._pace.note(self._keeper.t)
@@ -157,6 +169,10 @@ class Request:
         quickest = self._keeper.model.thresholds.waits(math.inf, self._keeper.options.eagerness)
         soonest_end = _SHORTEST_WORD_SECONDS + quickest.listening
         return self._upstream.done_within(self._pace.wall_seconds(soonest_end))
+
+
+def _form(chunk: Event) -> tuple[Any, ...]:
+    return chunk.data.get("rate"), chunk.data.get("width"), chunk.data.get("channels")
 
 
 def _offset(seconds: float) -> int:

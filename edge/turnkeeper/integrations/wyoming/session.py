@@ -44,7 +44,9 @@ class Session:
             allowed = STALL_SECONDS if request.has_speech else max(allowed, STALL_SECONDS)
             patience = self._audio_at + allowed - time.monotonic()
         async with asyncio.timeout(patience):
-            return await read_event(self._reader)
+            while (event := await read_event(self._reader)) and request and request.gathers(event):
+                pass
+            return event
 
     async def _handle(self, event: Event) -> None:
         match event.type:
