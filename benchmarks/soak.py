@@ -37,7 +37,8 @@ def main():
     print("minute      MB  files  threads  CPU s")
     with paced.running(microphone=True) as run:
         for minute in range(1, minutes + 1):
-            with Client(run.service.socket, audio="both") as client:
+            wants = "both" if minute % 2 else "turns"  # audio gathers only in the second case
+            with Client(run.service.socket, audio=wants) as client:
                 client.expect("number")
                 if minute % RELOAD_MINUTES == 0:
                     client.reload()
@@ -54,7 +55,8 @@ def main():
     print(
         f"{result['turns']} turns, {result['lost_seconds']:g} s lost, shed {paced.sheds(result)}; "
         f"events p99 {result['stages']['event']['p99'] * 1000:.1f} ms, "
-        f"latest {result['latest'] * 1000:.1f} ms; memory {growth:+.1f} MB"
+        f"latest {result['latest'] * 1000:.1f} ms, "
+        f"latest start {result['latest start'] * 1000:.1f} ms; memory {growth:+.1f} MB"
     )
     return int(growth > GROWTH_MB or result["lost_seconds"] > 0)
 
