@@ -137,6 +137,15 @@ def test_reloads_give_back_the_memory_of_the_models_that_they_replace():
     assert sizes[-1] - sizes[0] < 25  # MB; each model that stayed would add over 30
 
 
+def test_the_last_turn_does_not_keep_the_model_that_a_reload_replaces():
+    with serving() as service:
+        peer, process = service.connect(), psutil.Process(service.process.pid)
+        service.feed(scene(0.5, "yes", 2))
+        before = process.memory_info().rss
+        peer.ask("reload")
+        assert process.memory_info().rss - before < 35e6  # a model takes twice that
+
+
 def test_a_bad_reload_leaves_the_old_settings_in_place(tmp_path):
     (path := tmp_path / "s.toml").write_text("eagerness = 0.25")
     with serving("--settings", path) as service:

@@ -98,7 +98,8 @@ class LiveStream:
             words=self._ask_words if model.language else None,
             encoder=self._ask_encoder if model.encoder else None,
             sentence=model.sentence,
-            understand=model.understand,
+            # Not the model's own method: the engine's last turn would keep it all past a reload.
+            understand=lambda text, slot: live.model.understand(text, slot),
             floor=_Floor(judge, self._run_model) if judge else None,
             reader=self._ask_reader if model.reader else None,
             has_domain=model.has_domain,
