@@ -98,9 +98,19 @@ def test_after_anything_else_no_is_the_end_and_yes_may_run_on(script):
     assert after("no") < 0.5 and after("yes") > 0.8
 
 
-@pytest.mark.parametrize(("sound", "held"), [(0, True), (3, False)])
-def test_a_last_there_is_taken_for_the_unless_it_sounded_final(sound, held):
-    heard = Heard(("please", "switch", "on", "there"))
+@pytest.mark.parametrize(
+    ("text", "sound", "held"),
+    [
+        ("please switch on there", 0, True),
+        ("please switch on there", 3, False),
+        ("please switch on the", 3, True),
+        ("are you there", 0, False),
+        ("my number is five five five two one three", 0, True),
+        ("my number is five five five two one three", 3, False),
+    ],
+)
+def test_words_that_may_be_misread_hold_a_turn_open_unless_it_sounded_final(text, sound, held):
+    heard = Heard(tuple(text.split()))
     turn = SimpleNamespace(heard=heard, told=None, reading=Reading(heard))
     model = Model("lean")
     lean = by_wording(turn, sound, model.sentence, model.thresholds.rules)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from turnkeeper.engine.turn import Turn
+from turnkeeper.features.lexical import category
 from turnkeeper.models.thresholds import Lean, Rules
 
 _BROKEN_OFF = (",", "-", "...", "\u2026", "\u2014")  # as a recogniser writes a sentence that hangs
 _HANGING = -10.0  # log odds of an end after those
 # The reader expects a whole sentence, so it writes these for a last word that leads on.
 _MISREAD = {"there": "the", "her": "the", "eh": "a", "ah": "a", "too": "to"}
+_BEFORE_THERE = ("you", "hi", "hello", "hey", "over")  # after these it is no misreading
 
 
 def by_wording(
@@ -22,9 +24,18 @@ def by_wording(
         return rules.told.lean(_HANGING if turn.told.endswith(_BROKEN_OFF) else odds)
     if not reading:
         return rules.guessed.lean(odds)
-    if len(words) > 1 and words[-1] in _MISREAD and sound < rules.misread_below:
+    doubtful = sound < rules.misread_below
+    if doubtful and len(words) > 1 and words[-1] in _MISREAD and words[-2] not in _BEFORE_THERE:
         odds = sentence((*words[:-1], _MISREAD[words[-1]]))
+    elif not doubtful and _dictated(words):  # the reader drops digits, so it cannot count them
+        odds = None
     lean, trust = rules.read.lean(odds), rules.trust(reading.confidence)
     held = rules.read.lean(None if odds is None else odds + rules.sound_share * sound).listening
     marks = sum(curve(getattr(reading.ending, mark)) for mark, curve in rules.marks.items())
     return Lean(trust * lean.evidence + marks, trust * held)
+
+
+def _dictated(words: Sequence[str]) -> bool:
+    """They end in a number, or in something spelled."""
+    last = [category(word) for word in words[-2:]]
+    return "letter" in last or last[-1:] in (["digit"], ["number"])

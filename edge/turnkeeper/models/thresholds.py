@@ -75,7 +75,7 @@ class Rules:
     told: Wording = Wording()  # for the app's
     trust: Curve = _NOTHING  # the share of `read` that counts, by the reader's confidence
     sound_share: float = 0.0  # of the models' evidence, in whether our reading holds a turn open
-    misread_below: float = 0.0  # evidence below which a last "there" may have been "the"
+    misread_below: float = 0.0  # evidence below which the words get the benefit of the doubt
     marks: Mapping[str, Curve] = field(default_factory=dict)  # by its odds of a comma, and so on
     slot_awaited: float = 0.0  # the slot that was asked for is still empty
     slot_given: float = 0.0

@@ -44,7 +44,7 @@ RULES: dict[str, Any] = {
     "number_given": {"evidence": 1.0, "listening": 1.4},
     "cut_in": -0.5,
     "per_hold_second": -0.6,
-    "stirring": -2.0,
+    "stirring": -1.0,
     "likely_speech": 0.3,
     "surely_speech": 0.9,
     "read_word": [[-0.7, 0], [-0.2, 1]],

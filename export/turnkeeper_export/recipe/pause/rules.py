@@ -20,11 +20,12 @@ from turnkeeper_export.training.pause.waits import Scored, best_curve, boost_for
 
 CORPORA = ("calls", "learners", "dictation", "languages")  # real speech with enough holds
 _READ_AT = (0.3, 0.6)  # seconds of mean delay
-_DELAYS = (1.4, 0.9, 0.64, 0.5, 0.37, 0.29, 0.24, 0.2, 0.17)  # at each eighth of eagerness
+_DELAYS = (1.4, 0.9, 0.64, 0.5, 0.37, 0.28, 0.22, 0.185, 0.17)  # at each eighth of eagerness
 _ACTION, _LISTENING = (0.12, 1.9), (0.42, 1.9)  # seconds: the shortest and longest waits
-_END_DELAY = 0.66  # seconds to `turn_end`, before the words hold some turns open
+_END_DELAY = 0.62  # seconds to `turn_end`, before the words hold some turns open
 _SURE_ENDS = ((3.0, 0.4), (5.5, 0.25))  # more evidence than the sound alone gives, and its wait
 _MARK_RANGE = (-4.0, 3.0)  # log odds of a comma, and of another word
+_MARK_SHARE = 0.5  # of the fitted slope: in the engine, the sentence model says much the same
 _KIND_DOUBT = 15  # holds at which half of a kind's own shift is believed
 _MOST_SHIFT = 1.5
 
@@ -57,7 +58,7 @@ def marks(rows: Rows, unheard: np.ndarray, weights: np.ndarray) -> dict[str, Any
     own, *slopes = LogisticRegression().fit(table, rows.finished[used], weights[used]).coef_[0]
     means = np.average(odds[used], 0, weights[used])
     return {
-        name: [[x, round(float((x - mean) * slope / own), 2)] for x in _MARK_RANGE]
+        name: [[x, round(float((x - mean) * _MARK_SHARE * slope / own), 2)] for x in _MARK_RANGE]
         for name, slope, mean in zip(names, slopes, means, strict=True)
     }
 
