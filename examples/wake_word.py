@@ -1,6 +1,6 @@
 """A wake word, then turnkeeper, then any recogniser.
 
-    pip install pymicro-wakeword
+    pip install ".[mic]" pymicro-wakeword
     python examples/wake_word.py                       say "hey Jarvis", then a request
     python examples/wake_word.py --wake okay_nabu --recogniser "whisper-cli -nt -f -"
 
@@ -36,7 +36,7 @@ def chunks(file: str | None) -> Iterator[bytes]:
 
 
 def words(turn: TurnEnd, recogniser: str | None) -> str:
-    if turn.reason in ("no_speech", "not_speech"):
+    if turn.end == turn.start or turn.reason == "not_speech":
         return "(nothing)"
     if not recogniser:
         return turn.text
