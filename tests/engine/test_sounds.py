@@ -130,6 +130,13 @@ def test_talk_that_then_stops_was_a_persons_and_is_not_lost(script):
     assert names(events) == WHOLE and events[-1].start == pytest.approx(4.2, abs=0.02)
 
 
+def test_nor_is_it_lost_when_the_input_ends_soon_after_it(script):
+    person = beside_a_television(script).pause(0.2).speak(1).pause(0.3)
+    person.engine.finish("end_of_input")
+    end = only(person.engine.take_events(), "turn_end")
+    assert (end.start, end.end) == pytest.approx((4.2, 5.2), abs=0.04)
+
+
 def test_the_last_request_is_no_television(script):
     person = script(mode="on_listen")
     for _ in range(2):

@@ -154,9 +154,8 @@ class Follower:
     def advance(self, sound_unsettled: bool) -> None:
         """Ask the slow stages, apply the answers that are due, and fire the timers."""
         turn = self._turn
-        if turn.chatter and turn.chatter.stopped and self.is_open:
-            start, turn.chatter = turn.chatter.start, None
-            self._catch_up(start)
+        if turn.chatter and turn.chatter.stopped:
+            self._heed_chatter()
         if self.state in (State.WAITING, State.WAITING_ON):
             if turn.waited >= turn.timeout + DOUBT_FRAMES * self.voice_starting:
                 silent = self.state is State.WAITING
@@ -180,6 +179,8 @@ class Follower:
 
     def end_input(self) -> None:
         """No more audio will come. A pause that looked final ends a complete turn."""
+        if self._turn.chatter and self.state is State.WAITING:
+            self._heed_chatter()
         if self.is_open:
             self._hear(ahead=LAG_FRAMES)
             self._finish_reading()
@@ -202,6 +203,12 @@ class Follower:
         self._onset.restart(carried_over)
         for index in range(max(start, self._ring.oldest), self._ring.count):
             self.follow(index)
+
+    def _heed_chatter(self) -> None:
+        """What was taken for a television has stopped, so it was the person."""
+        if (chatter := self._turn.chatter) and self.is_open:
+            self._turn.chatter = None
+            self._catch_up(chatter.start)
 
     def _follow_voice(self, index: int, voice: Voice) -> None:
         if self.state is State.TRAILING:
