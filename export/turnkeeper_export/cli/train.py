@@ -81,7 +81,8 @@ def _refit(draft: "Draft", start: "Model", rows: "Rows", minutes: float) -> bool
         if enough_ends and (sooner := refit.refit_waits(draft, start, rows)):
             print(
                 "Too few holds to refit the models, so only the waits were fitted: respond comes "
-                "{:.2f} s sooner and turn_end {:.2f} s, at no more cut-ins.".format(*sooner)
+                "{:.2f} s sooner and turn_end {:.2f} s, and no more of these turns are cut."
+                "".format(*sooner)
             )
             return True
         print(

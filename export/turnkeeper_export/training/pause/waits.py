@@ -23,6 +23,8 @@ _KNOTS = np.array([-6, -4, -2.5, -1.5, -0.75, 0, 0.75, 1.5])
 _TRIES = 400
 _STEEPER, _SOONER = np.arange(1, 2.3, 0.125), np.arange(0, 2.6, 0.125)  # that a household may get
 _LEAST_GAIN = 0.02  # seconds
+_RISK = 1 / 500  # more cut-ins a turn, that a household may be expected to get
+_MOST_RISK = 0.1  # more for each hold, however seldom they pause: they have guests
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,14 @@ class Scored:
     def delay(self, wait: Wait) -> np.ndarray:
         return np.asarray(wait(self.ends).mean(-1) + _OVERHEAD)
 
+    @property
+    def holds(self) -> int:
+        return int((self.gaps >= HOLD_SECONDS).sum())
+
     def cut_ins(self, wait: Wait) -> np.ndarray:
         """For each hold."""
         cuts = expit((self.gaps - wait(self.pauses)) / _BLUR).sum(-1)
-        return np.asarray(cuts / max((self.gaps >= HOLD_SECONDS).sum(), 1))
+        return np.asarray(cuts / max(self.holds, 1))
 
 
 def best_curve(
@@ -85,18 +91,21 @@ def waiting(curve: Points, boost: float | np.ndarray) -> Wait:
 def brisker(spec: Mapping[str, Any], own: Scored, others: Scored) -> tuple[Points, Points] | None:
     """The action and listening curves for people who seldom pause, or `None` if they gain nothing.
 
-    Waits get shorter where these people's turns end, and longer where only holds fall. So neither
-    their own few holds, nor the many of `others`, are cut into more often.
+    Waits get shorter where these people's turns end, and longer where only holds fall. None more of
+    their own pauses may be cut into. Those are few, so the holds of `others` give the risk to the
+    ones that are yet to come.
     """
     boost = Curve(spec["boost"])(DEFAULT_EAGERNESS)
+    half_a_cut_in = 0.5 / max(own.holds, 1)
+    risk = min(_RISK * len(own.ends) / (own.holds + 1), _MOST_RISK)
 
     def best(curve: Points) -> tuple[float, Points]:
         now, found = waiting(curve, boost), []
-        most = [each.cut_ins(now) + 1e-9 for each in (own, others)]
+        most = own.cut_ins(now) + half_a_cut_in, others.cut_ins(now) + risk
         for steeper, sooner in product(_STEEPER.tolist(), _SOONER.tolist()):
             moved = [[round((x - boost - sooner) / steeper + boost, 3), y] for x, y in curve]
             wait = waiting(moved, boost)
-            if own.cut_ins(wait) <= most[0] + 0.01 and others.cut_ins(wait) <= most[1]:
+            if own.cut_ins(wait) <= most[0] and others.cut_ins(wait) <= most[1]:
                 found.append((float(own.delay(now) - own.delay(wait)), moved))
         return max(found, default=(0.0, curve))
 
