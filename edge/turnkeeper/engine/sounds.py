@@ -19,7 +19,7 @@ from turnkeeper.words.reading import Passage
 
 _BREAK_FRAMES = 5  # a longer silence ends the sound
 _LEAST_FRAMES = 3  # of voice: a click is shorter
-_LEAST_DOUBTFUL = 7  # frames of it over the device: a slip of its echo is shorter
+_LEAST_DOUBTFUL = 5  # frames of it over the device: a slip of its echo is shorter
 _OVER_FRAMES = 2  # of silence, after which a short sound is judged at once
 _FIRST_FRAMES = 10  # a sound that goes on is first judged at this age, 0.32 s
 _LONGEST_STEP = 16  # frames from one judgement of a long sound to the next
@@ -124,7 +124,7 @@ class Sounds:
             speech, acknowledgement = self._likely, self._hummed / max(self._voiced, 1) - _HUM_SHARE
         else:
             speech = encoded.speech > (rules.likely_speech if self._likely else rules.surely_speech)
-            acknowledgement = encoded.acknowledgement
+            acknowledgement = encoded.acknowledgement - rules.acknowledgement
         if asked_yes_no or self._last - self.start >= _LONGEST_HUM:
             return speech
         if reading and reading.heard.words:  # in doubt, the reader writes "yeah" for anything

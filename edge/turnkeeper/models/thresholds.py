@@ -85,6 +85,7 @@ class Rules:
     stirring: float = 0.0  # while a breath or a faint sound is heard
     likely_speech: float = 0.0  # from the sound judge: enough to interrupt the device
     surely_speech: float = 0.0  # the same of a doubtful voice; and no later noise voids the turn
+    acknowledgement: float = 0.0  # the judge must be this sure of one: a missed "stop" is worse
     read_word: Curve = _NOTHING  # the reader's say against that judge's, by its confidence
     backchannel: float = -math.inf  # one fits only below this evidence
 

@@ -47,6 +47,7 @@ RULES: dict[str, Any] = {
     "stirring": -1.0,
     "likely_speech": 0.3,
     "surely_speech": 0.9,
+    "acknowledgement": 0.3,
     "read_word": [[-0.7, 0], [-0.2, 1]],
     "backchannel": -4.0,
 }
