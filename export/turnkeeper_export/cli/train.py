@@ -80,9 +80,9 @@ def _refit(draft: "Draft", start: "Model", rows: "Rows", minutes: float) -> bool
         enough_ends = refit.examples(rows)[1] >= refit.LEAST_EXAMPLES
         if enough_ends and (sooner := refit.refit_waits(draft, start, rows)):
             print(
-                "Too few holds to refit the models, so only the waits were fitted: respond comes "
-                "{:.2f} s sooner and turn_end {:.2f} s, and no more of these turns are cut."
-                "".format(*sooner)
+                "Too few holds to refit the models, so only the waits were fitted. With no more "
+                f"cut-ins in these turns, respond comes {sooner[0]:.2f} s sooner and turn_end "
+                f"{sooner[1]:.2f} s."
             )
             return True
         print(
