@@ -110,7 +110,7 @@ def _decision(clips):
 
     def decide(audio):
         sound = np.array(TurnProsody().at_pause(audio), np.float32)
-        model.score(Row(sound, np.zeros(len(WORDS), np.float32), model.encoder(audio)))
+        model.score(Row(sound, np.zeros(len(WORDS), np.float32), model.encoder(audio).features))
 
     windows = [np.resize(clip[RATE // 2 :], WINDOW_FRAMES * FRAME) for clip in clips]
     ours, theirs = np.median([(_timed(decide, w), _timed(peer.decide, w)) for w in windows], 0)

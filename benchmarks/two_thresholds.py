@@ -12,7 +12,7 @@ from common import OURS, dev_turns, parser
 
 from turnkeeper.engine.options import Options
 from turnkeeper.events import TurnEnd
-from turnkeeper.models.thresholds import Waits
+from turnkeeper.models.thresholds import Rules, Waits
 from turnkeeper_export.evaluation import metric
 from turnkeeper_export.playthrough import Playthrough
 from turnkeeper_export.work import spread, workers
@@ -28,6 +28,7 @@ class TreeWaits:
     scale: float
     two: bool
     timer_evidence = 0.5
+    rules = Rules()  # none: the tree alone decides
 
     def waits(self, evidence, eagerness):
         wait = min(self.scale * (3 - 2 * np.clip(evidence, 0, 1)), 1.8)
