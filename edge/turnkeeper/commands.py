@@ -20,6 +20,16 @@ def check_number(name: str, value: object, low: float, high: float) -> None:
         )
 
 
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise TurnkeeperError(f"{name} must be true or false")
+
+
+def check_turn(named: int | None, turn: int) -> None:
+    if named not in (None, turn):
+        raise TurnkeeperError(f"turn {named} is stale or wrong: this is turn {turn}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Command:
     command: ClassVar[str]
@@ -99,8 +109,7 @@ class SpeakingStarted(Command):
     backchannel: bool = False
 
     def check(self) -> None:
-        if not isinstance(self.backchannel, bool):
-            raise TurnkeeperError("backchannel must be true or false")
+        check_flag("backchannel", self.backchannel)
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,6 @@ def check_subscription(audio: object) -> None:
         raise TurnkeeperError(f"audio must be one of {', '.join(SUBSCRIPTIONS)}")
 
 
-def check_turn(named: int | None, turn: int) -> None:
-    if named not in (None, turn):
-        raise TurnkeeperError(f"turn {named} is stale or wrong: this is turn {turn}")
-
-
 class EventStream(Controls):
     """Use it in `for` or `async for`, and in `with` or `async with` to close it."""
 

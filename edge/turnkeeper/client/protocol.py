@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from turnkeeper.commands import COMMANDS, Command
+from turnkeeper.commands import COMMANDS, Command, check_flag
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import FloorLost, FloorWon, Interrupt
 from turnkeeper.stream import check_subscription
@@ -41,8 +41,7 @@ class Play(Command):
     backchannel: bool = False
 
     def check(self) -> None:
-        if not isinstance(self.backchannel, bool):
-            raise TurnkeeperError("backchannel must be true or false")
+        check_flag("backchannel", self.backchannel)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ or a new voice has lasted long enough to count.
 
 from math import ceil
 
-from turnkeeper.engine.machine import State
+from turnkeeper.engine.machine import BETWEEN_TURNS, State
 from turnkeeper.engine.onset import ONSET_FRAMES
 from turnkeeper.engine.timing import BACKCHANNEL_AFTER
 from turnkeeper.engine.turn import Turn
@@ -21,7 +21,7 @@ def calm_frames(state: State, turn: Turn, now: int, longest: int, voice_starting
         return 1
     if state in (State.WAITING, State.WAITING_ON):
         frames.append(turn.timeout - turn.waited)
-    elif state not in (State.IDLE, State.TRAILING):
+    elif state not in BETWEEN_TURNS:
         frames += (due - now for due in (*turn.dues, turn.start + longest))
     if (pause := turn.pause) and (decision := pause.decision):
         if state is State.RESPONDING:

@@ -141,10 +141,7 @@ class Engine:
 
     def command(self, command: commands.Command) -> None:
         follower = self._follower
-        if command.turn is not None and command.turn != follower.number:
-            raise TurnkeeperError(
-                f"turn {command.turn} is stale or wrong: this is turn {follower.number}"
-            )
+        commands.check_turn(command.turn, follower.number)
         match command:
             case commands.Listen(at, timeout):
                 follower.open_at(self._listen_frame(at), timeout)

@@ -3,7 +3,7 @@
 from turnkeeper import events
 from turnkeeper.engine.calm import calm_frames
 from turnkeeper.engine.chatter import Chatter
-from turnkeeper.engine.machine import TABLE, Act, Signal, State
+from turnkeeper.engine.machine import BETWEEN_TURNS, SPOKEN, TABLE, Act, Signal, State
 from turnkeeper.engine.onset import DOUBT_FRAMES, Onset
 from turnkeeper.engine.options import Options
 from turnkeeper.engine.pause import Decision, Pause
@@ -20,7 +20,6 @@ from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, frames, seconds
 from turnkeeper.voice.verdict import Voice
 
 _TRAILING_FRAMES = frames(0.8)  # of silence end the speech that we took the floor from
-_SPOKEN = (State.SPEECH, State.PAUSE, State.RESPONDING)
 _HOLD_FRAMES = frames(HOLD_SECONDS)
 _NOISE_FRAMES = frames(0.45)  # of silence end a sound that was not speech
 
@@ -42,11 +41,11 @@ class Follower:
 
     @property
     def is_open(self) -> bool:
-        return self.state not in (State.IDLE, State.TRAILING)
+        return self.state not in BETWEEN_TURNS
 
     @property
     def has_speech(self) -> bool:
-        return self.state in _SPOKEN
+        return self.state in SPOKEN
 
     @property
     def in_hold(self) -> bool:

@@ -17,6 +17,10 @@ class State(Enum):
     TRAILING = auto()  # we took the floor; the rest of that speech is ignored
 
 
+SPOKEN = (State.SPEECH, State.PAUSE, State.RESPONDING)  # the open turn has speech
+BETWEEN_TURNS = (State.IDLE, State.TRAILING)
+
+
 class Signal(Enum):
     LISTEN = auto()
     VOICE = auto()

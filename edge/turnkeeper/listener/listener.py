@@ -11,15 +11,15 @@ from typing import Any
 from turnkeeper import __version__
 from turnkeeper.audio.playback import SilentSpeaker, check_echo
 from turnkeeper.audio.speaker import Speaker
-from turnkeeper.commands import Command
-from turnkeeper.engine.machine import State
+from turnkeeper.commands import Command, check_turn
+from turnkeeper.engine.machine import BETWEEN_TURNS
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.events import Clip, Event
 from turnkeeper.keeper import Keeper, Runner, open_runner
 from turnkeeper.listener.hearing import Hearing
 from turnkeeper.listener.inputs import FileInput, MicrophoneInput
 from turnkeeper.runners.live import Live, LiveStream
-from turnkeeper.stream import SUBSCRIPTIONS, EventStream, check_subscription, check_turn
+from turnkeeper.stream import SUBSCRIPTIONS, EventStream, check_subscription
 from turnkeeper.units import RATE
 
 
@@ -194,7 +194,7 @@ class Listener(EventStream):
             self._close_runner()
 
     def _between_turns(self) -> bool:
-        return self.keeper.engine.state in (State.IDLE, State.TRAILING)
+        return self.keeper.engine.state in BETWEEN_TURNS
 
     def _close_runner(self) -> None:
         if not self._shared:

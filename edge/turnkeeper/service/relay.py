@@ -11,7 +11,7 @@ from turnkeeper import commands
 from turnkeeper.audio.pace import Pace
 from turnkeeper.audio.playback import Playback
 from turnkeeper.client.protocol import Message, Play, decode_pcm, encode
-from turnkeeper.engine.machine import State
+from turnkeeper.engine.machine import BETWEEN_TURNS, State
 from turnkeeper.events import Event, Reason, SpeechStart, TurnEnd
 from turnkeeper.keeper import Keeper
 from turnkeeper.recording.recorder import Recorder
@@ -54,7 +54,7 @@ class Relay:
 
     @property
     def turn_is_open(self) -> bool:
-        return self.keeper.engine.state not in (State.IDLE, State.TRAILING)
+        return self.keeper.engine.state not in BETWEEN_TURNS
 
     @property
     def shed(self) -> tuple[str, ...]:

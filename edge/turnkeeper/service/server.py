@@ -17,7 +17,7 @@ from turnkeeper import __version__, memory
 from turnkeeper.audio import devices
 from turnkeeper.client import protocol
 from turnkeeper.client.protocol import Message
-from turnkeeper.commands import Command
+from turnkeeper.commands import Command, check_turn
 from turnkeeper.engine.machine import State
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.recording.recorder import Recorder
@@ -30,7 +30,7 @@ from turnkeeper.service.notify import notify
 from turnkeeper.service.relay import Relay
 from turnkeeper.service.roster import Reply, Roster
 from turnkeeper.service.sources import MicrophoneSource, StreamSource
-from turnkeeper.stream import SUBSCRIPTIONS, check_turn
+from turnkeeper.stream import SUBSCRIPTIONS
 
 _TICK_SECONDS = 1.0  # between words to the watchdog
 _FIRST_CLIENT_SECONDS = 2.0  # a stream waits so long for one, or a file would pass unheard

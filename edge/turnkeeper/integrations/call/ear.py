@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from enum import Enum, auto
 
 from turnkeeper.commands import Command
-from turnkeeper.engine.machine import State
+from turnkeeper.engine.machine import SPOKEN, State
 from turnkeeper.events import Event, Respond, SpeechStart, TurnEnd
 from turnkeeper.integrations.call.setup import Setup
 from turnkeeper.keeper import Keeper
@@ -29,7 +29,6 @@ class Stage(Enum):
 
 
 _ENDINGS = {"not_speech": Stage.NOISE, "max_length": Stage.NONE}  # any other reason is an end
-_SPOKEN = (State.SPEECH, State.PAUSE, State.RESPONDING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +92,7 @@ class Ear:
                     verdict = replace(verdict, confidence=event.confidence)
                 case TurnEnd():
                     verdict = replace(verdict, stage=_ENDINGS.get(event.reason, Stage.OVER))
-        if engine.state not in _SPOKEN:
+        if engine.state not in SPOKEN:
             return verdict
         stage = Stage.GOING_ON
         if waiting := engine.waiting:

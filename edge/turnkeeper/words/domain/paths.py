@@ -72,10 +72,6 @@ class Walker:
         self.start = lru_cache(_KEPT_STEPS)(self._start)
         self.after = lru_cache(_KEPT_STEPS)(self._after)
 
-    def passable(self) -> set[str]:
-        """The words that may come without a place in a template."""
-        return {*self._skips, *HESITATIONS, *ARTICLES}
-
     def _start(self, expected: str | None) -> State:
         entries = [self._grammar.answers.get(expected), SENTENCE_START]
         ways = (self._spread((entry, None), Path()) for entry in entries if entry is not None)
