@@ -7,7 +7,6 @@ from typing import TypeAlias
 
 import onnxruntime
 
-from turnkeeper import memory
 from turnkeeper.errors import TurnkeeperError
 
 Session: TypeAlias = onnxruntime.InferenceSession
@@ -38,8 +37,7 @@ def session(
     options.enable_mem_pattern = one_shape  # or it would plan a block for every length of input
     options.enable_cpu_mem_arena = options.enable_mem_reuse = arena
     try:
-        with memory.blocks_off_the_heap():
-            loaded = Session(model, options, providers=["CPUExecutionProvider"], enable_fallback=0)
+        loaded = Session(model, options, providers=["CPUExecutionProvider"], enable_fallback=0)
     except Exception as error:  # its error classes share no other base
         raise TurnkeeperError(f"a model does not load: {error}") from error
     loaded._model_bytes = None  # a second copy of the weights, kept only for changing provider

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from support.container import own_cgroups
@@ -88,6 +89,16 @@ def test_every_limit_of_the_socket_at_once_and_then_a_reload(tmp_path):
             assert admin.ask("reload")["event"] == "status"
         admin.ask("stop")
         assert hears(service)
+
+
+def test_reloads_between_turns_do_not_add_up():
+    with serving() as service:
+        peer, process, resident = service.connect(), psutil.Process(service.process.pid), []
+        for _ in range(14):
+            assert peer.ask("reload")["event"] == "status"
+            service.feed(scene(0.5, "request", 2, "coffee", 2, "phone_number", 2))
+            resident.append(process.memory_info().rss >> 20)
+    assert max(resident[-4:]) - max(resident[:4]) <= 5, resident
 
 
 def test_a_domain_of_the_largest_size_is_loaded_twice_and_a_larger_one_is_refused(tmp_path):

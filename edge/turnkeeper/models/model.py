@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from turnkeeper import memory
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.features.row import LEVELS, Row
 from turnkeeper.models.bundle import Bundle
@@ -47,6 +48,7 @@ def load_voice(bundle: Bundle) -> VoiceModel:
 class Model:
     """`source` is a shipped bundle's name, a bundle file or an open `Bundle`."""
 
+    @memory.blocks_off_the_heap()
     def __init__(
         self,
         source: str | Path | Bundle = "default",

@@ -21,7 +21,7 @@ from turnkeeper.runners.meter import BUDGETS, SHEDDABLE, Meter
 from turnkeeper.runners.pool import Lease, RecogniserPool
 from turnkeeper.runners.shedding import Ladder
 from turnkeeper.runners.threads import Threads
-from turnkeeper.units import FRAME, FRAME_SECONDS, LAG_FRAMES, RATE, SPARE_FRAMES, Samples, seconds
+from turnkeeper.units import FRAME, FRAME_SECONDS, LAG_FRAMES, SPARE_FRAMES, Samples, seconds
 from turnkeeper.voice.activity import VoiceActivity
 from turnkeeper.voice.verdict import Output, Voice
 from turnkeeper.words.heard import Heard, Speech
@@ -30,7 +30,6 @@ from turnkeeper.words.reading import Passage, Reading
 Result = TypeVar("Result")
 
 _START_SECONDS = 20.0  # for the first recogniser; streams then start without it
-_LONG_PASSAGE = 3 * RATE  # samples: reading more leaves up to 20 MB behind on the heap
 _MARGIN = 1.5  # a late question leaves its stage so many times what that has lately needed
 _GATHERED_SECONDS = 0.008  # of work on the frames before it may hold up an event
 
@@ -224,8 +223,7 @@ class _Floor:
 
 def _read(reader: Callable[[Passage], Reading], passage: Passage) -> Reading:
     reading = reader(passage)
-    if len(passage.audio) > _LONG_PASSAGE:
-        memory.trim()
+    memory.trim()
     return reading
 
 
