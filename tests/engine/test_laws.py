@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from support.laws import check_laws
 from turnkeeper import commands
-from turnkeeper.engine import engine, follower
+from turnkeeper.engine import actor, engine
 from turnkeeper.engine.machine import State
 from turnkeeper.errors import TurnkeeperError
 from turnkeeper.units import frames
@@ -99,7 +99,7 @@ class Watched(dict):
 
 
 def test_the_laws_hold_on_every_row_of_both_tables(script, monkeypatch):
-    monkeypatch.setattr(follower, "TABLE", turn := Watched(follower.TABLE))
+    monkeypatch.setattr(actor, "TABLE", turn := Watched(actor.TABLE))
     monkeypatch.setattr(engine, "PLAYBACK_TABLE", playback := Watched(engine.PLAYBACK_TABLE))
 
     @settings(max_examples=500, derandomize=True, deadline=None)

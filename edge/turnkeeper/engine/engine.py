@@ -168,7 +168,7 @@ class Engine:
             case commands.Reset():
                 self.finish("reset")
                 self._timing.context = Context()
-                follower.free_floor(None)
+                follower.free_since = None
             case _:
                 raise TurnkeeperError(f"{command.command} is a command of the service alone")
 
@@ -211,7 +211,7 @@ class Engine:
                 if deaf and self.state is State.RESPONDING:
                     follower.signal(Signal.STOP)
             case Effect.FREE_FLOOR:
-                follower.free_floor(self._ring.count)
+                follower.free_since = self._ring.count
             case Effect.INTERRUPT:
                 follower.emit(Interrupt)
                 follower.speech_from(self._sounds.start)

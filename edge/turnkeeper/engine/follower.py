@@ -1,22 +1,21 @@
-"""Follows the person's turn: voice and silence become the table's signals, and its acts events."""
+"""Follows the person's turn: voice and silence become the table's signals."""
 
 from turnkeeper import events
+from turnkeeper.engine.actor import Actor
 from turnkeeper.engine.calm import calm_frames
 from turnkeeper.engine.chatter import Chatter
-from turnkeeper.engine.machine import BETWEEN_TURNS, SPOKEN, TABLE, Act, Signal, State
-from turnkeeper.engine.onset import DOUBT_FRAMES, Onset
+from turnkeeper.engine.machine import Signal, State
+from turnkeeper.engine.onset import DOUBT_FRAMES
 from turnkeeper.engine.options import Options
 from turnkeeper.engine.pause import Decision, Pause
-from turnkeeper.engine.reporter import Reporter
 from turnkeeper.engine.stages import Stages
 from turnkeeper.engine.timing import Timing
 from turnkeeper.engine.transcript import PRE_ROLL_FRAMES
-from turnkeeper.engine.turn import Turn
-from turnkeeper.events import Event, Reason
+from turnkeeper.events import Reason
 from turnkeeper.features.prosody import HOLD_SECONDS
 from turnkeeper.features.ring import FrameRing
 from turnkeeper.models.thresholds import Waits
-from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, frames, seconds
+from turnkeeper.units import FRAME_SECONDS, LAG_FRAMES, frames
 from turnkeeper.voice.verdict import Voice
 
 _TRAILING_FRAMES = frames(0.8)  # of silence end the speech that we took the floor from
@@ -24,28 +23,14 @@ _HOLD_FRAMES = frames(HOLD_SECONDS)
 _NOISE_FRAMES = frames(0.45)  # of silence end a sound that was not speech
 
 
-class Follower:
+class Follower(Actor):
     def __init__(self, ring: FrameRing, timing: Timing, stages: Stages, options: Options) -> None:
-        self.state = State.IDLE
+        super().__init__(ring, timing, stages)
         self.held = False  # no pause ends the turn meanwhile
-        self._ring, self._timing, self._onset = ring, timing, Onset()
-        self._report = Reporter(ring)
-        self._turn = Turn(0, ring, stages, 0)  # the open one, or else the last
-        self._earliest = 0  # no turn reaches back before this frame
-        self._free_since: int | None = None
-        self._asked_until = 0  # the end of the last speech that `listen` asked for
         self.configure(stages, options, ())
 
     def configure(self, stages: Stages, options: Options, slot_names: tuple[str, ...]) -> None:
         self._stages, self._options, self._slot_names = stages, options, slot_names
-
-    @property
-    def is_open(self) -> bool:
-        return self.state not in BETWEEN_TURNS
-
-    @property
-    def has_speech(self) -> bool:
-        return self.state in SPOKEN
 
     @property
     def in_hold(self) -> bool:
@@ -59,18 +44,8 @@ class Follower:
         return self.state is State.IDLE and self._options.mode == "on_listen"
 
     @property
-    def number(self) -> int:
-        """Of the open turn, or else the next."""
-        return self._turn.number + (not self.is_open)
-
-    @property
     def voice_starting(self) -> bool:
         return self._onset.start is not None
-
-    @property
-    def free_since(self) -> int | None:
-        """The frame at which anyone last stopped speaking."""
-        return self._free_since
 
     @property
     def speech_until(self) -> int:
@@ -87,15 +62,6 @@ class Follower:
     def calm(self) -> int:
         longest = frames(self._options.max_length)
         return calm_frames(self.state, self._turn, self._ring.count, longest, self.voice_starting)
-
-    def free_floor(self, since: int | None) -> None:
-        self._free_since = since
-
-    def emit(self, kind: type[Event]) -> None:
-        self._report.emit(kind, self.number)
-
-    def take_events(self) -> list[Event]:
-        return self._report.take()
 
     def follow(self, index: int) -> None:
         """Take in the ring's verdict on a frame."""
@@ -119,7 +85,7 @@ class Follower:
         ring, over = self._ring, self.state is State.IDLE and not self.ignores_voice
         chatter = Chatter.before(ring, start, self._turn.end if over else self._asked_until)
         self.signal(Signal.ABORT, "reset")
-        self._earliest = self._free_since = start
+        self._earliest = self.free_since = start
         self.signal(Signal.LISTEN)
         since = sum(not ring.deaf(index) for index in range(start, ring.count))
         self._turn.timeout, self._turn.chatter = frames(timeout) + since, chatter
@@ -139,16 +105,6 @@ class Follower:
         if self.has_speech:
             self._turn.tell(text)
             self.reconsider()
-
-    def reconsider(self) -> None:
-        """The words or the context may have changed: tell the app, and time the pause again."""
-        if not self.has_speech:
-            return
-        turn = self._turn
-        turn.expected = kind if (kind := self._timing.expected) in self._slot_names else None
-        self._timing.reconsider(turn)
-        if self._report.partial(turn, self._timing.context):
-            self.signal(Signal.NEW_SLOTS)
 
     def advance(self, sound_unsettled: bool) -> None:
         """Ask the slow stages, apply the answers that are due, and fire the timers."""
@@ -193,10 +149,7 @@ class Follower:
     def signal(self, signal: Signal, reason: Reason = "silence") -> None:
         if signal in (Signal.STOP, Signal.ABORT) and reason != "reset":  # which voids the turn
             self._finish_reading(respond=signal is Signal.STOP)
-        if step := TABLE.get((self.state, signal)):
-            self.state, acts = step
-            for act in acts:
-                self._act(act, reason)
+        super().signal(signal, reason)
 
     def _catch_up(self, start: int, carried_over: bool = False) -> None:
         self._onset.restart(carried_over)
@@ -212,7 +165,7 @@ class Follower:
     def _follow_voice(self, index: int, voice: Voice) -> None:
         if self.state is State.TRAILING:
             if index - self._turn.start < frames(self._options.max_length):
-                self._turn.waited, self._free_since = 0, index + 1
+                self._turn.waited, self.free_since = 0, index + 1
         elif not self.ignores_voice:
             least = Voice.DOUBTFUL if self.has_speech else Voice.LIKELY
             if self.in_hold:  # with no encoder, nothing could tell us more
@@ -273,45 +226,3 @@ class Follower:
             self.emit(events.Backchannel)
         if silence >= waits.listening and not (self._turn.awaits_reading or self.held):
             self.signal(Signal.LISTENED)
-
-    def _act(self, act: Act, reason: Reason) -> None:
-        turn, context = self._turn, self._timing.context
-        voice_from = self._ring.count if self._onset.start is None else self._onset.start
-        match act:
-            case Act.OPEN:
-                self._turn = Turn(turn.number + 1, self._ring, self._stages, self._earliest)
-            case Act.SPEECH_START:
-                free = self._free_since
-                onset = None if free is None else seconds(max(voice_from - free, 0))
-                self._report.emit(events.SpeechStart, turn.number, seconds(voice_from), onset)
-            case Act.BEGIN:
-                turn.begin_speech(voice_from)
-                self.reconsider()
-            case Act.START_OVER:
-                self._turn = turn.started_over()
-                self._report.partial(self._turn, context)
-            case Act.PAUSE:
-                turn.pause, self._free_since = Pause(turn.number, turn.end), turn.end
-            case Act.RESUME:
-                turn.resume_speech(voice_from)
-            case Act.RESPOND:
-                turn.proven = True
-                self._report.respond(turn, context)
-            case Act.CANCEL:
-                self._report.emit(events.Cancel, turn.number)
-                if self.state is State.SPEECH:
-                    self._timing.note_cut_in()
-            case Act.COMPLETE | Act.CUT_SHORT:
-                if reason == "not_speech":
-                    turn.shown = "", {}  # what a recogniser made of it
-                self._report.end(turn, context, reason, complete=act is Act.COMPLETE)
-                self._close(turn, answered=reason != "not_speech")
-
-    def _close(self, turn: Turn, answered: bool) -> None:
-        if turn.end > turn.start:
-            self._free_since, self._earliest = max(self._free_since or 0, turn.end), turn.end
-            self._asked_until = turn.end if turn.timeout else self._asked_until
-        turn.pause, turn.waited, turn.chatter = None, 0, None
-        if answered:
-            self._timing.context.next_turn()
-        self._onset.restart()
