@@ -71,6 +71,9 @@ class Script(Controls):
     def shout(self, seconds):
         return self._play(seconds, Voice.SPEAKING, TONE * 4)
 
+    def talk_afar(self, seconds):
+        return self._play(seconds, Voice.DISTANT, TONE)
+
     def breathe(self, seconds):
         return self._play(seconds, Voice.STIRRING, TONE / 100)
 

@@ -120,6 +120,13 @@ def test_talk_that_was_already_going_is_no_request(script):
     assert end.reason == "no_speech"
 
 
+def test_nor_is_talk_that_voice_activity_only_now_and_then_takes_for_the_person(script):
+    room = script(mode="on_listen").talk_afar(4)
+    room.listen(timeout=4)
+    (end,) = room.speak(1).talk_afar(2).speak(2).events
+    assert end.reason == "no_speech"
+
+
 def test_a_nearer_voice_over_that_talk_is_one(script):
     start = only(beside_a_television(script).speak(1).shout(1).events, "speech_start")
     assert start.start == pytest.approx(5, abs=0.05) and start.t < 5.15

@@ -80,6 +80,11 @@ class FrameRing:
         voice, deaf = self._verdicts[index % self._size]
         return voice.voiced and not deaf
 
+    def talk(self, index: int) -> bool:
+        """Whether anybody may have been, near or far."""
+        voice, deaf = self._verdicts[index % self._size]
+        return voice is not Voice.SILENT and not deaf
+
     def level(self, index: int) -> float:
         return self._levels[index % self._size]
 

@@ -80,7 +80,7 @@ class VoiceActivity:
         tensors["cues"][:] = *self._gate.levels(), *playing
         self._network.run_with_iobinding(self._binding)
         tensors["state"][:] = tensors["next_state"]
-        speaking, soon, hum = tensors["voice"].tolist()
+        speaking, soon, hum, *anybody = tensors["voice"].tolist()  # a network may lack the last
         speaking += limits.cancelled * playing[1]
         if speaking > (limits.start if self._since_voice else limits.stop):
             self._highest = speaking if self._since_voice else max(speaking, self._highest)
@@ -91,4 +91,6 @@ class VoiceActivity:
                 return Voice.HUMMING
             return Voice.LIKELY if self._highest < limits.sure else Voice.SPEAKING
         self._since_voice += 1
-        return Voice.STIRRING if soon > limits.soon else Voice.SILENT
+        if soon > limits.soon:
+            return Voice.STIRRING
+        return Voice.DISTANT if anybody and anybody[0] > 0 else Voice.SILENT

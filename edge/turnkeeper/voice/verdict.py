@@ -15,6 +15,7 @@ class Voice(IntEnum):
     """From least to most like a person. Within one run of voice it gets no less sure."""
 
     SILENT = auto()
+    DISTANT = auto()  # speech, but of a television or another room
     STIRRING = auto()  # not speech yet, but it sounds as if they are about to go on
     DOUBTFUL = auto()  # enough to carry speech on, but not to open a turn
     LIKELY = auto()  # enough to open one, though some coughs and barks get this far

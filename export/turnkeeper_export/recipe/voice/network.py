@@ -19,7 +19,10 @@ INPUTS = HIDDEN + 1 + CUES + 2 * BANDS + len(_HARMONICS)
 
 
 def voice_model(silero: Weights, head: Weights | None) -> bytes:
-    """Without a head every output is Silero's log odds, and what a head would see is given too."""
+    """The head's outputs are followed by Silero's own log odds, that anybody is speaking.
+
+    Without a head every output is Silero's, and what a head would see is given too.
+    """
     graph = Graph()
     sizes = [HIDDEN, HIDDEN, UNITS, UNITS, len(RECALLS) * (PRINT + 1)]
     hidden, cell, *memory, sums = graph.many(5, "Split", "state", sizes, axis=1)
@@ -27,7 +30,7 @@ def voice_model(silero: Weights, head: Weights | None) -> bytes:
     seen = graph("Concat", hidden, odds, "cues", *_timbre(graph, power), axis=1)
     outputs: dict[str, tuple[str, Shape]] = {}
     if head is None:
-        voice, outputs["seen"] = graph("Concat", *[odds] * OUTPUTS, axis=1), (seen, [1, INPUTS])
+        voices, outputs["seen"] = [odds] * OUTPUTS, (seen, [1, INPUTS])
     else:
         mixed = graph("Relu", graph.dense(seen, head["mix.weight"], head["mix.bias"]))
         change, sums = _voiceprints(graph, head, mixed, sums)
@@ -35,12 +38,12 @@ def voice_model(silero: Weights, head: Weights | None) -> bytes:
             graph("Concat", mixed, change, axis=1), memory[0], memory[1], head, "memory.{}_l0"
         )
         both = graph("Concat", memory[0], odds, axis=1)
-        voice = graph("Gemm", both, head["out.weight"].T, head["out.bias"])
-    size = [1, sum(sizes)]
+        voices = [graph("Gemm", both, head["out.weight"].T, head["out.bias"])]
+    voice, size = graph("Concat", *voices, odds, axis=1), [1, sum(sizes)]
     state = graph("Concat", hidden, cell, *memory, sums, axis=1)
     return graph.model(
         {"audio": [CONTEXT + FRAME], "cues": [1, CUES], "state": size},
-        {"voice": (voice, [1, OUTPUTS]), "next_state": (state, size), **outputs},
+        {"voice": (voice, [1, OUTPUTS + 1]), "next_state": (state, size), **outputs},
     )
 
 
