@@ -61,7 +61,7 @@ def test_another_encoding_is_named(read, encoding):
         ('{"audio": "a", "speech": [[0, 1]], "split": "test"}', '"train" or "dev"'),
         ('{"audio": "a\\u0000", "speech": [[0, 1]]}', "no file name"),
         ('{"audio": "a", "speech": [[0, 1' + "0" * 400 + "]]}", "too large"),
-        ("[" * 50_000, "recursion"),
+        ("[" * 99_000, "nested too deeply"),
         ("x" * 5_000_000, "characters at most"),
     ],
     ids=range(8),

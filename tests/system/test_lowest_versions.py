@@ -1,7 +1,7 @@
 """The oldest release of each dependency that `pyproject.toml` allows really works."""
 
+import shutil
 import subprocess
-import sys
 import tomllib
 
 import pytest
@@ -9,10 +9,11 @@ from packaging.requirements import Requirement
 
 from support.container import CHECKOUT
 
+PYTHON = shutil.which("python3.11", path="/usr/bin") or shutil.which("python3.11")
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.timeout(1800),
-    pytest.mark.skipif(sys.version_info >= (3, 12), reason="those releases are for Python 3.11"),
+    pytest.mark.skipif(not PYTHON, reason="those releases are for Python 3.11"),
 ]
 
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
@@ -38,7 +39,7 @@ def at_its_floor(line):
 def test_the_lowest_versions_install_together_and_pass_the_tests_that_use_them(tmp_path):
     lines = [line for extra in EXTRAS for line in PROJECT["optional-dependencies"][extra]]
     floors = map(at_its_floor, [*PROJECT["dependencies"], *lines])
-    subprocess.check_call([sys.executable, "-m", "venv", tmp_path / "env"])
+    subprocess.check_call([PYTHON, "-m", "venv", tmp_path / "env"])
     python, tools = (
         tmp_path / "env/bin/python",
         ["pytest", "pytest-timeout", "hypothesis", "anyio", "psutil", "soxr"],

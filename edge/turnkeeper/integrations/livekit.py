@@ -123,8 +123,11 @@ class _Stream:
             self._final_at = self.call.now if final else 0.0
             self.call.transcribed(text, final)
 
-    def on_start_of_turn(self, started_at: float) -> None:
-        """LiveKit 1.9 requires this. The engine hears the start for itself."""
+    def on_start_of_user_speech(self, *_: float, **__: object) -> None:
+        """LiveKit requires these. The engine finds the edges of speech for itself."""
+
+    on_end_of_user_speech = on_start_of_user_speech
+    on_start_of_agent_speech = on_end_of_agent_speech = on_start_of_user_speech
 
     def predict(self, chat_ctx: object = None) -> asyncio.Future[TurnDetectionEvent]:
         """LiveKit's VAD has heard 0.2 s of silence."""

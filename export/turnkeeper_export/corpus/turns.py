@@ -124,7 +124,9 @@ def _read_index(index: Path, corpus: str) -> list[CorpusTurn]:
                     turns.append(_parse(json.loads(line), index.parent, corpus))
     except UnicodeDecodeError as error:
         raise TurnkeeperError(f"{index}: not UTF-8 text; save it as UTF-8") from error
-    except (ValueError, OverflowError, RecursionError) as error:
+    except RecursionError:
+        raise TurnkeeperError(f"{index}, line {number}: nested too deeply") from None
+    except (ValueError, OverflowError) as error:
         raise TurnkeeperError(f"{index}, line {number}: {error}") from error
     if not turns:
         raise TurnkeeperError(f"{index}: it lists no turns")
