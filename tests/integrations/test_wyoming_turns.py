@@ -47,6 +47,23 @@ async def test_with_no_audio_stop_the_upstream_gets_all_up_to_the_turns_end(upst
     assert to_pcm16(audio).startswith(upstream.transcribed[0])
 
 
+async def test_chunks_at_a_microphones_pace_wait_in_the_socket_and_end_the_same(
+    upstream, timer, monkeypatch
+):
+    dozes, doze = [], session.Session._doze
+    monkeypatch.setattr(
+        session.Session, "_doze", lambda *args: dozes.append(args[1]) or doze(*args)
+    )
+    audio = scene(0.3, "request", 1.5)
+    pcm = to_pcm16(audio)
+    async with in_front_of(upstream, timer, speculate="never") as uri, connect(uri) as client:
+        for at in range(0, len(pcm), 320):
+            await client.write_event(AudioChunk(16000, 2, 1, pcm[at : at + 320]).event())
+            await asyncio.sleep(0.01)
+        assert heard(await client.read_event()) == turn_end(timer, audio)
+    assert 0.03 < max(dozes) < 0.1
+
+
 async def test_a_client_that_stops_first_gets_all_it_sent_transcribed(upstream, timer):
     async with in_front_of(upstream, timer) as uri:
         assert heard(await say(uri, scene(0.3, "request"), stop=True)) == duration(0.3, "request")

@@ -62,11 +62,23 @@ class Request:
     def has_speech(self) -> bool:
         return self._job is not None
 
+    @property
+    def lull(self) -> float:
+        """Seconds until the client should have sent what the engine needs. In a pause there is
+        none, since the client may end the request by its own rule."""
+        if self._keeper.engine.state in (State.PAUSE, State.RESPONDING) or not self._keeper.t:
+            return 0.0
+        return self._pace.wall_seconds(self._room / (2 * RATE))
+
+    @property
+    def _room(self) -> int:
+        return self._endpointer.lacks(self._audio) - len(self._gathered)
+
     def gathers(self, event: Event) -> bool:
         """Take a chunk that leaves the engine nothing to do yet. Most of Home Assistant's do."""
-        pcm, room = event.payload or b"", self._endpointer.lacks(self._audio) - len(self._gathered)
+        pcm = event.payload or b""
         usual = event.type == "audio-chunk" and self._format == _form(event) == _OURS
-        if taken := usual and not self.end and len(pcm) < room:
+        if taken := usual and not self.end and len(pcm) < self._room:
             self._gathered += pcm
         return taken
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import cast
 
 from wyoming.error import Error
 from wyoming.event import Event, async_write_event
@@ -13,6 +14,8 @@ from turnkeeper.integrations.wyoming.wire import read_event
 
 IDLE_SECONDS = 60.0  # a silent connection is closed, so that dead ones do not use up the limit
 STALL_SECONDS = 3.0  # without audio in mid-request: the satellite has dropped off the network
+_WAITED_SECONDS = 0.002  # a read that took longer found nothing waiting
+_LEAST_DOZE_SECONDS = 0.015
 
 
 class Session:
@@ -44,9 +47,22 @@ class Session:
             allowed = STALL_SECONDS if request.has_speech else max(allowed, STALL_SECONDS)
             patience = self._audio_at + allowed - time.monotonic()
         async with asyncio.timeout(patience):
+            asked = time.monotonic()
             while (event := await read_event(self._reader)) and request and request.gathers(event):
-                pass
+                if time.monotonic() > asked + _WAITED_SECONDS:
+                    await self._doze(request.lull)
+                asked = time.monotonic()
             return event
+
+    async def _doze(self, seconds: float) -> None:
+        """Leave chunks in the socket, so that they do not wake us one by one."""
+        transport = cast(asyncio.Transport, self._writer.transport)
+        if seconds > _LEAST_DOZE_SECONDS and transport.is_reading():  # a full reader stops it too
+            transport.pause_reading()
+            try:
+                await asyncio.sleep(seconds)
+            finally:
+                transport.resume_reading()
 
     async def _handle(self, event: Event) -> None:
         match event.type:
