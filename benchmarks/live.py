@@ -31,7 +31,7 @@ OURS = {
     "lean": {"model": "lean"},
     "lean --no-words": {"model": "lean", "words": False},
 }
-PROGRAMS = (PEER, "Listener", "Pipecat")  # as `live_loops.py` runs them
+PROGRAMS = (PEER, "reading", "Listener", "Pipecat")  # as `live_loops.py` runs them
 TARGETS = {  # of the peer's CPU
     ("quiet", "default"): 0.25,
     ("quiet", "default --no-words"): 0.25,
@@ -123,7 +123,7 @@ def main():
     options.add_argument("--chunk", type=int, default=32, help="ms in each write to the pipe")
     options.add_argument("--inputs", nargs="+", default=["pipe", "card"])
     options.add_argument("--scenes", nargs="+", default=["quiet", "speech"])
-    options.add_argument("--systems", nargs="+", default=list(OURS), help="or Listener, Pipecat")
+    options.add_argument("--systems", nargs="+", default=list(OURS), help=f"or {PROGRAMS[1:]}")
     options.add_argument("--together", action="store_true", help="run the systems side by side")
     args = options.parse_args()
     scenes = {"quiet": silence(args.seconds / 3), "speech": speech(args.corpora, args.seconds)}

@@ -44,6 +44,14 @@ def bare_peer():
                 silent = None
 
 
+def only_reading():
+    """What the input itself costs a program that wakes for each frame."""
+    read = reader(FRAME)
+    print("ready", flush=True)
+    while read():
+        pass
+
+
 def listener():
     """As `turnkeeper run` has it."""
     from turnkeeper import Listener
@@ -66,4 +74,5 @@ def pipecat():
 
 
 if __name__ == "__main__":
-    {"Listener": listener, "Pipecat": pipecat}.get(sys.argv[1], bare_peer)()
+    programs = {"reading": only_reading, "Listener": listener, "Pipecat": pipecat}
+    programs.get(sys.argv[1], bare_peer)()
