@@ -31,6 +31,12 @@ def test_a_bark_gets_no_respond_and_no_words(room):
     assert (events[-1].reason, events[-1].complete, events[-1].text) == ("not_speech", False, "")
 
 
+def test_nor_does_one_that_the_judge_only_just_takes_for_speech(room):
+    dog = room()
+    dog.speech = 0.2
+    assert only(dog.bark(0.4).pause(2).events, "turn_end").reason == "not_speech"
+
+
 def test_a_bark_at_the_end_of_the_input_is_no_complete_turn(room):
     dog = room()
     dog.evidence = 5
@@ -86,6 +92,16 @@ def test_only_speech_interrupts(script):
     person.speech = -1
     assert not person.bark(3).pause(1).events
     assert only(speech(person).speak(1).events, "interrupt").t <= 4.5 + 0.45
+
+
+@pytest.mark.parametrize(("first", "interrupts"), [(0.7, True), (0.0, False)])
+def test_a_sound_that_was_once_turned_down_must_then_be_sure(script, first, interrupts):
+    tune = over_the_device(script, judge=True)
+    tune.speech = first
+    tune.bark(0.35)
+    tune.speech = 0.7
+    assert ("interrupt" in names(tune.bark(3).events)) == interrupts
+    assert "interrupt" in names(speech(tune).bark(1).events)
 
 
 @pytest.mark.parametrize(

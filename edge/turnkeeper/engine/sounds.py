@@ -44,6 +44,7 @@ class Sounds:
         self.start = self._last = self._judged = 0  # frames: its last voiced one, and last judged
         self._voiced = self._hummed = 0  # how many of its frames were
         self._likely = False
+        self._refused = False  # the judge has heard no speech in it once
         self._acknowledgement = 0.0  # how much like one it was, when last judged
         self._question: _Question | None = None
 
@@ -84,7 +85,7 @@ class Sounds:
         if voice.voiced:
             if not self._voiced:
                 self.start, self._judged, self._hummed, self._likely = index, -1, 0, False
-                self._acknowledgement = 0.0
+                self._acknowledgement, self._refused = 0.0, False
             self._last, self._voiced = index, self._voiced + 1
             self._hummed += voice is Voice.HUMMING
             self._likely |= voice >= Voice.LIKELY
@@ -123,7 +124,10 @@ class Sounds:
         if encoded is None or encoded.speech is None:
             speech, acknowledgement = self._likely, self._hummed / max(self._voiced, 1) - _HUM_SHARE
         else:
-            speech = encoded.speech > (rules.likely_speech if self._likely else rules.surely_speech)
+            # Music is judged again and again, and would pass the lower bar sooner or later.
+            doubted = self._refused or not self._likely
+            speech = encoded.speech > (rules.surely_speech if doubted else rules.likely_speech)
+            self._refused |= encoded.speech <= rules.likely_speech
             acknowledgement = encoded.acknowledgement - rules.acknowledgement
         if asked_yes_no or self._last - self.start >= _LONGEST_HUM:
             return speech

@@ -41,8 +41,9 @@ class Timing:
         if pause.question and not pause.decision and self._ring.count >= pause.question.due:
             encoded = pause.question.encoder() if pause.question.encoder else None
             if encoded and encoded.speech is not None:
-                pause.noise = encoded.speech <= 0
-                turn.proven |= encoded.speech > self._thresholds.rules.surely_speech
+                rules = self._thresholds.rules
+                pause.noise = encoded.speech <= rules.least_speech
+                turn.proven |= encoded.speech > rules.surely_speech
             row = turn.row(pause.question, self.context, encoded.features if encoded else None)
             self._decide(turn, pause, row, self._stages.score(row))
             if self.observer:

@@ -10,20 +10,20 @@ from turnkeeper.runtime import board_threads, session
 from turnkeeper.units import FRAME, Samples, Vector
 
 WINDOW_FRAMES = 80  # 2.56 s
-_SHORTEST = 30 * FRAME  # a shorter turn is padded on the left to this
-_FFT, _HOP = 400, 160  # Whisper's 25 ms windows, 10 ms apart
-_GROUP = 8  # windows: the network halves their number three times
+SHORTEST = 30 * FRAME  # a shorter turn is padded on the left to this
+_FFT, HOP = 400, 160  # Whisper's 25 ms windows, 10 ms apart
+GROUP = 8  # windows: the network halves their number three times
 _TAPER = np.hanning(_FFT + 1)[:-1].astype(np.float32)
 _LEVEL = 0.1  # RMS
 
 
 def spectrogram(audio: Samples) -> Vector:
-    """Power at a fixed level. The last window ends with the audio, and they come in `_GROUP`s."""
-    hops = max(len(audio), _SHORTEST) // (_GROUP * _HOP) * _GROUP
-    padded = np.zeros((hops - 1) * _HOP + _FFT, np.float32)
+    """Power at a fixed level. The last window ends with the audio, and they come in `GROUP`s."""
+    hops = max(len(audio), SHORTEST) // (GROUP * HOP) * GROUP
+    padded = np.zeros((hops - 1) * HOP + _FFT, np.float32)
     audio = audio[-len(padded) :]
     padded[-len(audio) :] = audio * (_LEVEL / (np.sqrt(audio.dot(audio) / len(audio)) + 1e-7))
-    spectrum = np.fft.rfft(sliding_window_view(padded, _FFT)[::_HOP] * _TAPER)
+    spectrum = np.fft.rfft(sliding_window_view(padded, _FFT)[::HOP] * _TAPER)
     power: Vector = (spectrum.real**2 + spectrum.imag**2).astype(np.float32, copy=False)
     return power
 

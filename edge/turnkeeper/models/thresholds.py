@@ -83,8 +83,9 @@ class Rules:
     cut_in: float = 0.0  # for each time that this person went on after a `respond`
     per_hold_second: float = 0.0  # whoever has paused long in this turn may well do so again
     stirring: float = 0.0  # while a breath or a faint sound is heard
-    likely_speech: float = 0.0  # from the sound judge: enough to interrupt the device
-    surely_speech: float = 0.0  # the same of a doubtful voice; and no later noise voids the turn
+    least_speech: float = 0.0  # from the sound judge, at a pause: no more than this is a noise
+    likely_speech: float = 0.0  # enough to interrupt the device
+    surely_speech: float = 0.0  # the same of a doubted sound; and no later noise voids the turn
     acknowledgement: float = 0.0  # the judge must be this sure of one: a missed "stop" is worse
     read_word: Curve = _NOTHING  # the reader's say against that judge's, by its confidence
     backchannel: float = -math.inf  # one fits only below this evidence

@@ -140,5 +140,5 @@ def bid_shares(trials: Sequence[Trial]) -> dict[str, list[float]]:
     shares = {}
     for name, chosen in positions.items():
         counts = np.bincount(said["turn_action"][chosen], minlength=LEVELS)[::-1]
-        shares[name] = (100 * counts / max(counts.sum(), 1)).tolist()
+        shares[name] = (100 * counts / max(int(counts.sum()), 1)).tolist()
     return shares

@@ -2,23 +2,28 @@
 
 import math
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import joblib
+import numpy as np
 from numpy.random import Generator
 
 from turnkeeper import durable
 from turnkeeper.models.bundle import FOLDERS, write_bundle
-from turnkeeper_export.corpus.turns import CorpusTurn, read_corpora, select
+from turnkeeper_export.corpus.turns import INDEX, CorpusTurn, read_corpora, select
+from turnkeeper_export.synthetic import hesitations
 from turnkeeper_export.synthetic.cast import Cast
-from turnkeeper_export.synthetic.scenes import Scenery
+from turnkeeper_export.synthetic.scenes import shared_scenery
 from turnkeeper_export.synthetic.short_sounds import ShortSounds
 from turnkeeper_export.work import ModelName
 
 Kept = TypeVar("Kept")
+Play = Callable[[Cast, int, Generator], Iterable[Kept]]  # so many scenes
+_SHARDS = 8  # whatever the number of cores, so that the result is the same
 
 
 @dataclass
@@ -45,9 +50,18 @@ class Build:
         """No step ever sees a `dev` speaker."""
         return select(read_corpora([self.corpora]), "train")
 
-    def cast(self, rng: Generator) -> Cast:
+    def hesitations(self) -> list[CorpusTurn]:
+        if not ((spoken := self.work / "hesitations") / INDEX).exists():
+            hesitations.synthesise(self.corpora / "text", spoken, self.effort)
+        return read_corpora([spoken])
+
+    def staged(self, play: Play[Kept], count: int, seed: int) -> list[Kept]:
+        """What `play` makes of `count` scenes, which the workers share out."""
         short = self.kept("short-sounds", lambda: ShortSounds(self.turns, "train"))
-        return Cast(self.turns, Scenery(self.corpora, testing=False), short, rng)
+        each = joblib.delayed(partial(_staged, play, self.corpora, self.turns, short))
+        size = math.ceil(self.scaled(count) / _SHARDS)
+        shards = joblib.Parallel()(each(size, (seed, shard)) for shard in range(_SHARDS))
+        return [made for shard in shards for made in shard]
 
     def kept(self, name: str, make: Callable[[], Kept]) -> Kept:
         """What took long to make stays in the work folder, in case the step is broken off."""
@@ -71,3 +85,15 @@ class Build:
         path = self.work / "so-far.bundle"
         write_bundle(path, self.made.manifest | {"levels": {}}, files)
         return ModelName(str(path), domain, words)
+
+
+def _staged(
+    play: Play[Kept],
+    corpora: Path,
+    turns: list[CorpusTurn],
+    short: ShortSounds,
+    count: int,
+    seed: tuple[int, int],
+) -> list[Kept]:
+    rng = np.random.default_rng(seed)
+    return list(play(Cast(turns, shared_scenery(corpora, False), short, rng), count, rng))

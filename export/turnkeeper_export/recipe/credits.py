@@ -32,7 +32,7 @@ BOTH = [
     "Piper voices ljspeech, john and cori: trained on public-domain recordings",
 ]
 DEFAULT = [
-    "Whisper base.en's encoder, (c) 2022 OpenAI: MIT",
+    "Whisper tiny.en's encoder, (c) 2022 OpenAI: MIT",
     "Moonshine tiny, (c) 2024 Useful Sensors: MIT",
 ]
 

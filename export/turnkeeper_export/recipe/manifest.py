@@ -45,7 +45,8 @@ RULES: dict[str, Any] = {
     "cut_in": -0.5,
     "per_hold_second": -0.6,
     "stirring": -1.0,
-    "likely_speech": 0.3,
+    "least_speech": 0.45,  # one real turn in a thousand ends below this
+    "likely_speech": 0.45,
     "surely_speech": 0.9,
     "acknowledgement": 0.3,
     "read_word": [[-0.7, 0], [-0.2, 1]],

@@ -17,7 +17,7 @@ STEPS = {  # the module whose `make` it is
     "reader": "reader.build",
     "voice": "voice.head",
     "sentence": "sentence.network",
-    "encoder": "pause.whisper",
+    "encoder": "encoder.train",
     "judge": "judge",
     "pause": "pause.scorers",
     "floor": "floor",

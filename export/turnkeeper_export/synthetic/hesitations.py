@@ -19,10 +19,9 @@ from turnkeeper.units import RATE, Samples
 from turnkeeper_export.corpus.turns import INDEX
 from turnkeeper_export.synthetic.piper import speak
 
-VOICES = {  # how many turns each speaks; all three were trained on public-domain recordings
-    "en_US/ljspeech/medium/en_US-ljspeech-medium": 600,
-    "en_US/john/medium/en_US-john-medium": 600,
-    "en_GB/cori/high/en_GB-cori-high": 150,
+VOICES = {  # how many turns each speaks; both were trained on public-domain recordings
+    "en_US/ljspeech/medium/en_US-ljspeech-medium": 300,
+    "en_US/john/medium/en_US-john-medium": 150,
 }
 _LEADS_ON = LEADS_ON | {"auxiliary"}
 _FILLERS = ("um", "uh", "um", "uh", "like", "you know", "erm", "I mean")
@@ -53,7 +52,7 @@ def synthesise(text_folder: Path, out: Path, share: float = 1.0) -> None:
             audio, speech = _assemble([next(spoken) for _ in script], rng)
             name = f"{len(entries):04}.flac"
             soundfile.write(out / name, audio, RATE)
-            entries.append({"audio": name, "speech": speech})
+            entries.append({"audio": name, "speech": speech, "speaker": voice})
     (out / INDEX).write_text("".join(json.dumps(entry) + "\n" for entry in entries))
 
 

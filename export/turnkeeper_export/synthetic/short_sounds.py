@@ -16,12 +16,13 @@ from turnkeeper_export.synthetic import throat
 from turnkeeper_export.synthetic.piper import speak
 
 _VARIANTS = "m1 m2 m4 m5 m6 m7 f1 f3 f4 f5 klatt klatt2 klatt3 Andy Annie david edward grandma"
-# Piper's voices have a path, and espeak-ng's have none. The two splits share no voice.
+# Piper's voices have a path, espeak-ng's a variant, and Flite's neither. The splits share none.
 VOICES = {
     "train": (
         "en_US/ljspeech/medium/en_US-ljspeech-medium",
         "en_GB/cori/high/en_GB-cori-high",
         *(f"en-us+{variant}" for variant in _VARIANTS.split()),
+        *("slt", "rms", "awb", "kal16"),
     ),
     "dev": ("en_US/john/medium/en_US-john-medium", "en-gb+m3", "en-gb+f2"),
 }
@@ -33,6 +34,7 @@ PIPER_HUMS = [
     for mark in ".?"
 ] + ["[[mːhˈmː]].", "hmm.", "uh-huh.", "uh huh?"] * 3  # noqa: RUF001
 ESPEAK_HUMS = ("[[m-h'm-]]", "[[mh'Vm]]?", "[[@mh'@m]]", "hmm", "[[m-m-h'm-m-]]?", "uh-huh.")
+FLITE_HUMS = ("uh huh", "uh huh?", "hmm", "um hum", "um hum?", "ah hah")
 COMMANDS: tuple[str, ...] = (
     "Stop.",
     "Stop!",
@@ -45,7 +47,19 @@ COMMANDS: tuple[str, ...] = (
     "No, no.",
 )
 COMMANDS += ("Hang on.", "What?", "Enough.", "Pause.", "Hey.", "Next.", "Why?", "Be quiet.")
-AGREEMENTS = ("Yeah.", "Yeah!", "Yeah?", "Okay.", "Okay?", "Okay!", "Yes.", "Yep.", "Right.")
+COMMANDS += ("Nope.", "Help.", "Again.", "Mute.", "More.", "Never mind.", "Wrong.", "Oh no.")
+AGREEMENTS: tuple[str, ...] = (
+    "Yeah.",
+    "Yeah!",
+    "Yeah?",
+    "Okay.",
+    "Okay?",
+    "Okay!",
+    "Yes.",
+    "Yep.",
+    "Right.",
+)
+AGREEMENTS += ("Sure.", "All right.", "Yeah,", "Okay,", "Yup.")
 _LONGEST = 0.85  # seconds; given so little to say, Piper sometimes babbles on
 
 
@@ -56,7 +70,9 @@ def say(voice: str, lines: Sequence[str]) -> list[Samples]:
     with tempfile.TemporaryDirectory() as folder:
         for number, line in enumerate(lines):
             path = f"{folder}/{number:04}.wav"
-            subprocess.run(["espeak-ng", "-v", voice, "-w", path, line], check=True)
+            espeak = ["espeak-ng", "-v", voice, "-w", path, line]
+            flite = ["flite", "-voice", voice, "-o", path, "-t", line]
+            subprocess.run(espeak if "+" in voice else flite, check=True)
         return [trimmed(read(path)) for path in sorted(Path(folder).iterdir())]
 
 
@@ -69,7 +85,8 @@ class ShortSounds:
         self.commands: list[Samples] = []
         self.agreements: list[Samples] = []
         for voice in VOICES[split]:
-            hums, takes = (PIPER_HUMS, 5) if "/" in voice else (ESPEAK_HUMS, 1)
+            plain = ESPEAK_HUMS if "+" in voice else FLITE_HUMS
+            hums, takes = (PIPER_HUMS * 2, 4) if "/" in voice else (plain, 1)
             scripts = hums, COMMANDS * takes, AGREEMENTS * 2 * takes
             said = iter(say(voice, [line for script in scripts for line in script]))
             for kept, script in zip(

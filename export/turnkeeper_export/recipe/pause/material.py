@@ -11,6 +11,7 @@ from scipy.signal import resample_poly
 
 from turnkeeper.units import RATE, Samples
 from turnkeeper_export.corpus.turns import CorpusTurn, by_corpus
+from turnkeeper_export.recipe.encoder.heard import is_heard
 from turnkeeper_export.synthetic.scenes import shared_scenery
 from turnkeeper_export.training.pause.collect import audio_rows, collect
 from turnkeeper_export.training.pause.rows import Rows, group_hash
@@ -29,7 +30,7 @@ def gather(model: ModelName, turns: Sequence[CorpusTurn], scenery: Path) -> Rows
         [
             collect(
                 replace(model, domain=_DOMAINS.get(name)),
-                _thinned(corpus),
+                thinned(corpus),
                 partial(_copies, scenery),
             )
             for name, corpus in by_corpus(turns).items()
@@ -37,7 +38,7 @@ def gather(model: ModelName, turns: Sequence[CorpusTurn], scenery: Path) -> Rows
     )
 
 
-def _thinned(turns: Sequence[CorpusTurn]) -> list[CorpusTurn]:
+def thinned(turns: Sequence[CorpusTurn]) -> list[CorpusTurn]:
     seen: Counter[str] = Counter()
     kept = []
     for turn in sorted(turns, key=lambda turn: group_hash(turn.id)):
@@ -48,16 +49,17 @@ def _thinned(turns: Sequence[CorpusTurn]) -> list[CorpusTurn]:
 
 
 def _copies(scenery: Path, model: ModelName, turn: CorpusTurn) -> Rows:
-    """Only the clean copy is read: the few numbers that depend on the reader need no more."""
-    made = enumerate(copies(scenery, turn))
-    return Rows.join([audio_rows(model.runner(), *copy, read=not at) for at, copy in made])
+    """Few turns are read, and only clean: the few numbers that depend on that need no more."""
+    read = not is_heard(np.array(group_hash(turn.group)))
+    made = enumerate(copies(scenery, turn, _COPIES.get(turn.corpus, 2)))
+    return Rows.join([audio_rows(model.runner(), *copy, read=read and not at) for at, copy in made])
 
 
-def copies(scenery: Path, turn: CorpusTurn) -> Iterator[tuple[CorpusTurn, Samples]]:
+def copies(scenery: Path, turn: CorpusTurn, count: int) -> Iterator[tuple[CorpusTurn, Samples]]:
     """The turn as it is, and then as another speaker might say it in another room."""
     rng, clean = np.random.default_rng(group_hash(turn.id)), turn.samples()
     yield turn, clean
-    for _ in range(_COPIES.get(turn.corpus, 2) - 1):
+    for _ in range(count - 1):
         speed = int(rng.integers(22, 29))  # in 25ths
         audio, lead = resample_poly(clean, 25, speed).astype(np.float32), 0.0
         if rng.random() < _RUN_ON_SHARE:

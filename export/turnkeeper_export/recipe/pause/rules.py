@@ -1,7 +1,7 @@
 """Fits the numbers between the models' evidence and a wait: the curves, and what context adds.
 
-A model is too sure of itself on speech unlike its own. So these are fitted to scores that each
-corpus got from models that had never heard that corpus.
+A model is too sure of itself on speech unlike its own. So these are fitted to speakers that the
+encoder has not learnt from, as scored by an SVM and a tree that had never heard their corpus.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ CORPORA = ("calls", "learners", "dictation", "languages")  # real speech with en
 _READ_AT = (0.3, 0.6)  # seconds of mean delay
 _DELAYS = (1.4, 0.9, 0.64, 0.5, 0.37, 0.28, 0.22, 0.185, 0.17)  # at each eighth of eagerness
 _ACTION, _LISTENING = (0.12, 1.9), (0.42, 1.9)  # seconds: the shortest and longest waits
-_END_DELAY = 0.62  # seconds to `turn_end`, before the words hold some turns open
+_END_DELAY = 0.6  # seconds to `turn_end`, before the words hold some turns open
 _SURE_ENDS = ((3.0, 0.4), (5.5, 0.25))  # more evidence than the sound alone gives, and its wait
 _MARK_RANGE = (-4.0, 3.0)  # log odds of a comma, and of another word
 _MARK_SHARE = 0.5  # of the fitted slope: in the engine, the sentence model says much the same

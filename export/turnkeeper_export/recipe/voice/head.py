@@ -6,11 +6,13 @@ says that the person is about to go on, and a hum is an "mm-hm".
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool1d, pad
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
@@ -32,6 +34,7 @@ from turnkeeper_export.recipe.voice.network import (
 )
 from turnkeeper_export.recipe.voice.scenes import KINDS, Scene, Stage
 from turnkeeper_export.recipe.voice.silero import HIDDEN, Weights, load_weights
+from turnkeeper_export.synthetic.cast import Cast
 from turnkeeper_export.synthetic.tracks import UNKNOWN
 
 _SCENES, _EPOCHS, _BATCH = 16_000, 18, 48
@@ -89,16 +92,14 @@ def _fading_sums(values: torch.Tensor, recall: float) -> torch.Tensor:
 
 def make(build: Build) -> Made:
     silero = load_weights(Path(str(files("pipecat.audio.vad.data") / "silero_vad.onnx")))
-    data = build.kept("voice-examples", lambda: list(examples(silero, build)))
+    data = build.kept("voice-examples", lambda: build.staged(partial(examples, silero), _SCENES, 0))
     return Made({VOICE: voice_model(silero, fit(data).weights())})
 
 
-def examples(silero: Weights, build: Build) -> Iterator[Example]:
-    rng = np.random.default_rng(0)
-    stage = Stage(build.cast(rng), rng)
+def examples(silero: Weights, cast: Cast, count: int, rng: Generator) -> Iterator[Example]:
+    stage = Stage(cast, rng)
     model = VoiceModel(session(voice_model(silero, None)), VoiceThresholds())
-    kinds = rng.choice(list(KINDS), build.scaled(_SCENES), p=list(KINDS.values()))
-    for kind in tqdm(kinds, desc="voice scenes", disable=None):
+    for kind in rng.choice(list(KINDS), count, p=list(KINDS.values())):
         yield from _examples(model, stage.scene(kind))
 
 

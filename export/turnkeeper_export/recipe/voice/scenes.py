@@ -44,8 +44,8 @@ class Stage:
         for start, stop, output in self._playing:
             for index in range(round(start / FRAME_SECONDS), round(stop / FRAME_SECONDS)):
                 outputs[index : index + 1] = [output] * (index < len(labels))
-        audio = np.clip(np.round(audio * gain), -32767, 32767) / 32767
-        return Scene(audio.astype(np.float32), labels, outputs)
+        stepped = np.clip(np.round(audio * gain), -32767, 32767) / 32767
+        return Scene(stepped.astype(np.float32), labels, outputs)
 
     def _people(self) -> Track:
         """One after another, at levels of their own: a soft voice is no background by itself."""

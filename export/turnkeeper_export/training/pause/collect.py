@@ -19,7 +19,7 @@ from turnkeeper.runners.replay import Replay
 from turnkeeper.units import FRAME_SECONDS, Samples
 from turnkeeper.words.reading import Reading
 from turnkeeper_export.corpus.turns import MAX_TURN_SECONDS, CorpusTurn
-from turnkeeper_export.playthrough import Playthrough
+from turnkeeper_export.playthrough import Played, Playthrough
 from turnkeeper_export.training.pause.rows import Rows, group_hash
 from turnkeeper_export.work import ModelName, spread
 
@@ -51,14 +51,10 @@ def audio_rows(runner: Replay, turn: CorpusTurn, audio: Samples, read: bool = Fa
     """The columns of `READING` are filled only if the turn is `read`, which takes twice as long."""
     model = runner.model
     width = model.encoder.width if model.encoder else 0
-    options = Options(max_length=min(max(turn.end + 3, 5), MAX_TURN_SECONDS))
-    pauses = (
-        Playthrough(runner, audio).play(options, PATIENT, partial(_without_models, read)).pauses
-    )
     expected = EXPECTATIONS.index(turn.expect) if turn.expect in EXPECTATIONS else np.nan
     features, gaps = [], []
-    for pause in pauses:
-        if pause.decision and (gap := _gap(pause, turn)) is not None:
+    for pause in overheard(runner, turn, audio, read).pauses:
+        if pause.decision and (gap := gap_of(pause, turn)) is not None:
             row = pause.decision.row
             words = np.full(len(WORDS), np.nan) if row.words is None else row.words
             later = *_of_reading(pause.reading, model), expected
@@ -72,6 +68,11 @@ def audio_rows(runner: Replay, turn: CorpusTurn, audio: Samples, read: bool = Fa
         np.full(len(gaps), turn.corpus),
         np.full(len(gaps), group_hash(turn.group), np.uint32),
     )
+
+
+def overheard(runner: Replay, turn: CorpusTurn, audio: Samples, read: bool = False) -> Played:
+    options = Options(max_length=min(max(turn.end + 3, 5), MAX_TURN_SECONDS))
+    return Playthrough(runner, audio).play(options, PATIENT, partial(_without_models, read))
 
 
 def _without_models(read: bool, stages: Stages) -> Stages:
@@ -88,7 +89,7 @@ def _of_reading(reading: Reading | None, model: Model) -> Sequence[float]:
     return [UNSURE if odds is None else odds, *marks]
 
 
-def _gap(pause: Pause, turn: CorpusTurn) -> float | None:
+def gap_of(pause: Pause, turn: CorpusTurn) -> float | None:
     """How long the pause lasted, or `None` where it is no evidence."""
     if pause.began < turn.speech[0][0] or pause.began > turn.recorded[1] + FRAME_SECONDS:
         return None  # before the turn, or in the padding that follows only true ends

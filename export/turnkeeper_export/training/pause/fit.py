@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from turnkeeper.features import lexical
-from turnkeeper.features.row import SOUND, WORDS
+from turnkeeper.features.row import LEVELS, SOUND, WORDS
 from turnkeeper.models.scorers import TREE_LIMIT
 from turnkeeper_export.training.pause.rows import Rows
 from turnkeeper_export.training.pause.svm import ReducedSvm
@@ -65,6 +65,11 @@ def folds(rows: Rows) -> np.ndarray:
     return fold
 
 
+def judging(level: str, rows: Rows) -> np.ndarray:
+    """The rows that nothing in this level has learnt, once their fold is held out."""
+    return rows.unheard | ("encoder" not in LEVELS[level])
+
+
 def fit_tree(
     features: np.ndarray, labels: np.ndarray, weights: np.ndarray
 ) -> DecisionTreeClassifier:
@@ -94,7 +99,7 @@ def fit_level(level: str, rows: Rows, weights: np.ndarray, fold: np.ndarray) -> 
         scores[held] = _scores(
             decisions, fit_tree(features, labels, weights * ~held), features[held]
         )
-    blend = _blend(scores, labels, weights)
+    blend = _blend(scores, labels, weights * judging(level, rows))
     svm.adopt(svm.solve(basis, labels, weights))
     tree = fit_tree(features, labels, weights)
     return Fitted(names, svm, tree, blend, scores @ blend[:2] + blend[2])

@@ -18,7 +18,7 @@ from turnkeeper.models.thresholds import DEFAULT_EAGERNESS, Curve
 from turnkeeper_export.training.draft import Draft
 from turnkeeper_export.training.pause import rows as stored
 from turnkeeper_export.training.pause.censored import completed, evidence
-from turnkeeper_export.training.pause.fit import Fitted, balance, fit_level, folds
+from turnkeeper_export.training.pause.fit import Fitted, balance, fit_level, folds, judging
 from turnkeeper_export.training.pause.rows import Rows
 from turnkeeper_export.training.pause.waits import Scored, brisker, waiting
 
@@ -92,7 +92,8 @@ def refit(draft: Draft, start: Model, new: Rows) -> Iterator[Verdict]:
 def refit_waits(draft: Draft, start: Model, new: Rows) -> tuple[float, float] | None:
     """For speakers with too few holds to learn from. Gives by how many seconds their `respond`
     and their `turn_end` now come sooner, or `None` if `draft` stays as it was."""
-    old, spec = _capped(stored_rows(start.bundle), _WAIT_ROWS), draft.manifest["thresholds"]
+    old, spec = stored_rows(start.bundle), draft.manifest["thresholds"]
+    old = _capped(old.where(old.unheard), _WAIT_ROWS)
     new = completed(new, old, start)
     own, others = (Scored.of(rows, evidence(rows, start)) for rows in (new, old))
     if not (curves := brisker(spec, own, others)):
@@ -115,7 +116,7 @@ def fit_levels(draft: Draft, rows: Rows, levels: Sequence[str]) -> dict[str, flo
         weights = balance(usable, draft.manifest["shares"])
         fitted = fit_level(level, usable, weights, folds(usable))
         draft.put(level, fitted, usable.columns(fitted.names))
-        errors[level] = misranked(usable, fitted.held_out, weights)
+        errors[level] = misranked(usable, fitted.held_out, weights * judging(level, usable))
     return errors
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from turnkeeper.features.row import LEVELS, encoder_names, level_names
 
 IN_BUNDLE = "training/rows.npz"
+HEARD = "heard"  # a column that is 1 where the encoder was trained on that speaker's pauses
 _MISSING, _STEPS = 255, 254  # features are stored in a byte each
 
 
@@ -28,6 +29,11 @@ class Rows:
     @property
     def finished(self) -> np.ndarray:
         return np.isinf(self.gap)
+
+    @property
+    def unheard(self) -> np.ndarray:
+        """Only these show how sure the encoder's features let a model be."""
+        return np.asarray(self.columns([HEARD])[:, 0] != 1)
 
     @property
     def encoder_width(self) -> int:

@@ -1,74 +1,70 @@
 """Whisper's encoder as an int8 ONNX graph over a short window, pooled for the pause models.
 
-The weights are frozen: a model that moves far from them learns our corpora and loses in
-conversation. The window may have any length, so a one-word turn costs a third of a long one.
-Only its end needs fine detail, so older frames are merged in pairs on the way up, which saves a
-quarter of the time.
+The window may have any length, so a one-word turn costs half of a long one. Only its end needs fine
+detail, so older positions are merged in pairs on the way up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
-from turnkeeper.models.encoder import WINDOW_FRAMES
-from turnkeeper.models.model import ENCODER
+from turnkeeper.models.encoder import HOP, WINDOW_FRAMES
 from turnkeeper.units import FRAME, RATE
-from turnkeeper_export.recipe.build import Build, Made
 from turnkeeper_export.recipe.graph import Graph
 
-_BINS, _MELS, _HEAD = 201, 80, 64
-_POSITIONS = WINDOW_FRAMES * FRAME // 320  # one every 20 ms
+_BINS, _MELS, HEAD = 201, 80, 64
+POSITIONS = WINDOW_FRAMES * FRAME // (2 * HOP)  # one every 20 ms
 _END = 2**31
-_RECENT = 36  # positions that are never merged
-_SPANS = ((-4, _END), (-13, -4), (-_RECENT, -13))  # the last 80 ms, the 180 before, the 460 before
+SPANS = ((-4, _END), (-13, -4), (-26, -13))  # positions: the last 80 ms, the 180 before, and more
+Weights = dict[str, np.ndarray]
+Merges = Mapping[int, int]  # before each of these layers, all positions but so many newest
 
 
-def make(build: Build) -> Made:
-    return Made({ENCODER: encoder_model()})
+def pretrained(name: str) -> Weights:
+    stored, prefix = load_file(hf_hub_download(name, "model.safetensors")), "model.encoder."
+    own = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
+    own["embed_positions.weight"] = own["embed_positions.weight"][:POSITIONS]
+    return {key: value.astype(np.float32) for key, value in own.items()}
 
 
-def encoder_model(
-    name: str = "openai/whisper-base.en",
-    pooled_layers: Sequence[int] = (4, 6),
-    merged_after: Sequence[int] = (1, 4),
-) -> bytes:
-    """The mean of each of `pooled_layers` (from 1) over each span, and over the whole window."""
-    weights = load_file(hf_hub_download(name, "model.safetensors"))
-    encoder = _Encoder(
-        {key.removeprefix("model.encoder."): value for key, value in weights.items()}
-    )
-    graph, x, means = encoder.graph, encoder.embed("power"), []
-    sizes = np.ones(_POSITIONS)  # how many frames each position stands for
-    for layer in range(max(pooled_layers)):
+def depth(weights: Weights) -> int:
+    return sum(name.endswith("fc1.bias") for name in weights)
+
+
+def encoder_model(weights: Weights, merges: Merges) -> bytes:
+    """The mean of the last layer over each span, and over the whole window."""
+    encoder = _Encoder(weights)
+    graph, x = encoder.graph, encoder.embed("power")
+    sizes = np.ones(POSITIONS)  # how many each position stands for
+    for layer in range(depth(weights)):
+        if recent := merges.get(layer):
+            x, sizes = encoder.merge(x, recent), np.r_[2 * sizes[:-recent:2], sizes[-recent:]]
         x = encoder.block(x, f"layers.{layer}", sizes)
-        if layer + 1 in pooled_layers:
-            frames = encoder.normalise(x, "layer_norm")
-            parts = [graph("Slice", frames, [start], [stop], [0]) for start, stop in _SPANS]
-            means += [graph("ReduceMean", part, [0]) for part in parts]
-            shares = graph("Softmax", encoder.newest(np.log(sizes), x))
-            means.append(graph("MatMul", graph("Unsqueeze", shares, [0]), frames))
-        if layer + 1 in merged_after:
-            x, sizes = encoder.merge(x), np.r_[2 * sizes[:-_RECENT:2], sizes[-_RECENT:]]
+    frames = encoder.normalise(x, "layer_norm")
+    parts = [graph("Slice", frames, [start], [stop], [0]) for start, stop in SPANS]
+    means = [graph("ReduceMean", part, [0]) for part in parts]
+    shares = graph("Softmax", encoder.newest(np.log(sizes), x))
+    means.append(graph("MatMul", graph("Unsqueeze", shares, [0]), frames))
     features = graph("Concat", *means, axis=1), [1, len(means) * encoder.width]
     return graph.model({"power": ["hops", _BINS]}, {"features": features})
 
 
 class _Encoder:
-    def __init__(self, weights: dict[str, np.ndarray]) -> None:
+    def __init__(self, weights: Weights) -> None:
         self.graph, self._weights = Graph(), weights
         self.width = len(weights["conv1.bias"])
 
     def embed(self, power: str) -> str:
         graph = self.graph
-        mel = graph("Log", graph("Max", graph("MatMul", power, _mel_filters()), 1e-10))
+        mel = graph("Log", graph("Max", graph("MatMul", power, mel_filters()), 1e-10))
         mel = graph("Mul", mel, 1 / np.log(10))
         mel = graph("Max", mel, graph("Sub", graph("ReduceMax", mel), 8.0))
         x = graph("Div", graph("Add", mel, 4.0), 4.0)
         x = self._convolve(self._convolve(x, "conv1", 1), "conv2", 2)
         # Positions count back from the pause, so the last frame always has the same one.
-        positions = self._weights["embed_positions.weight"][:_POSITIONS].astype(np.float32)
+        positions = self._weights["embed_positions.weight"].astype(np.float32)
         return graph("Add", x, self.newest(positions, x))
 
     def newest(self, table: np.ndarray, x: str) -> str:
@@ -76,11 +72,11 @@ class _Encoder:
         first = self.graph("Neg", self.graph("Shape", x, end=1))
         return self.graph("Slice", table, first, [_END], [0])
 
-    def merge(self, x: str) -> str:
+    def merge(self, x: str, recent: int) -> str:
         graph = self.graph
-        even, odd = (graph("Slice", x, [start], [-_RECENT], [0], [2]) for start in (0, 1))
+        even, odd = (graph("Slice", x, [start], [-recent], [0], [2]) for start in (0, 1))
         older = graph("Mul", graph("Add", even, odd), 0.5)
-        return graph("Concat", older, graph("Slice", x, [-_RECENT], [_END], [0]), axis=0)
+        return graph("Concat", older, graph("Slice", x, [-recent], [_END], [0]), axis=0)
 
     def block(self, x: str, name: str, sizes: np.ndarray) -> str:
         graph = self.graph
@@ -91,12 +87,12 @@ class _Encoder:
                 graph(
                     "Reshape",
                     self._linear(normal, f"{name}.self_attn.{part}_proj", scale),
-                    [0, -1, _HEAD],
+                    [0, -1, HEAD],
                 ),
                 perm=order,
             )
             for part, scale, order in (
-                ("q", _HEAD**-0.5, [1, 0, 2]),
+                ("q", HEAD**-0.5, [1, 0, 2]),
                 ("k", 1, [1, 2, 0]),
                 ("v", 1, [1, 0, 2]),
             )
@@ -130,7 +126,7 @@ class _Encoder:
         return product if bias is None else self.graph("Add", product, bias.astype("f") * scale)
 
 
-def _mel_filters() -> np.ndarray:
+def mel_filters() -> np.ndarray:
     """Slaney's scale, which is linear up to 1 kHz (15 mel), with filters of equal area."""
     per_mel = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(RATE / 2000) / per_mel, _MELS + 2)
