@@ -75,7 +75,7 @@ def _sound(cast: Cast, rng: Generator) -> Track:
     levels = whole.std(axis=1)
     loud = levels > rng.uniform(0.15, 0.5) * levels.max()
     start = rng.choice(_edges(loud, 1))
-    stops = [stop for stop in _edges(loud, -1) if stop > start + 2] or [start + 4]
+    stops = [stop for stop in _edges(loud, -1) if stop > start + 2] or [int(start) + 4]
     stop = stops[min(int(rng.exponential(1.5)), len(stops) - 1)] + rng.integers(1, 4)
     begins, lasts = float(start * FRAME_SECONDS), float((stop - start) * FRAME_SECONDS)
     return sound.cut(begins - _LEAD, begins + min(lasts, _FIRST if rng.random() < 0.3 else 4))
